@@ -26,7 +26,7 @@ from hdflow_lab.grading.text import options
 from hdflow_lab.pool import for_each
 from hdflow_lab.problems import Problem
 from hdflow_lab.sandbox import Sandbox
-from hdflow_worker.reasoning.answers import extract
+from hdflow_worker import extract
 
 GOLD_SAMPLE = 200
 TRACED = {

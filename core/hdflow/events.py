@@ -70,6 +70,11 @@ class Call(Step):
     key: str
     """Identifies the request, so that a worker that takes the job over can replay the reply."""
 
+    @property
+    def is_whole(self) -> bool:
+        """Whether the model ended its text itself."""
+        return self.finish_reason == "stop"
+
 
 class Program(Step):
     """A program ran in the sandbox."""

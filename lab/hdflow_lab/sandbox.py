@@ -13,9 +13,7 @@ from hdflow_sandbox.errors import Unavailable
 from hdflow_sandbox.runner import Runner
 from hdflow_sandbox.schema import MAX_CHARACTERS, RunRequest
 from hdflow_sandbox.settings import SandboxSettings
-from hdflow_worker.reasoning.checks import JUDGE
-from hdflow_worker.reasoning.ports import Run
-from hdflow_worker.sandbox import SandboxClient
+from hdflow_worker import JUDGE, Run, SandboxClient
 
 TIMEOUT_S = 30
 SYMBOLIC = "hdflow_lab.grading.symbolic"

@@ -68,7 +68,7 @@ def test_logs_name_the_job_and_neither_its_text_nor_the_key(make_stack, caplog, 
     async def fail(context):
         raise KeyError(context.request.problem)
 
-    monkeypatch.setattr("hdflow_worker.attempt.solve", fail)
+    monkeypatch.setattr("hdflow_worker.job_run.solve", fail)
     ids.append(stack.http.post("/solve", json={"problem": SECRET}).json()["id"])
 
     eventually(lambda: caplog.text.count("Job ended") == 3)

@@ -6,7 +6,7 @@ import sys
 import pytest
 
 import hdflow
-from hdflow_worker.reasoning import retries, solve
+from hdflow_worker.reasoning.runtime import retries, solve
 from tests.support import Process, Reply, eventually, eventually_async, free_port, metric
 
 PROBLEM = "What is 6 times 7?"
@@ -187,7 +187,7 @@ def test_a_fault_of_ours_fails_one_job_alone(stack, monkeypatch, fault):
         solution.answer += "\ud800" * (context.request.problem == "cannot be stored")
         return solution
 
-    monkeypatch.setattr("hdflow_worker.attempt.solve", faulty)
+    monkeypatch.setattr("hdflow_worker.job_run.solve", faulty)
     with pytest.raises(hdflow.APIError) as failure:
         stack.client.solve(fault, mode="fast")
     assert (failure.value.status_code, failure.value.error.code) == (500, "internal_error")

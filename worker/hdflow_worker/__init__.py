@@ -1,1 +1,30 @@
-"""The worker: takes jobs from Redis and reasons with the engine and the sandbox."""
+"""The worker: takes jobs from Redis and reasons with the engine and the sandbox.
+
+The lab uses what is exported here, and nothing else of the worker's.
+"""
+
+from hdflow_worker.engine import Engine
+from hdflow_worker.reasoning.reading.answer import extract, last_box
+from hdflow_worker.reasoning.reading.sections import without_markers
+from hdflow_worker.reasoning.reading.thinking import without_thinking
+from hdflow_worker.reasoning.reading.verdict import verdict_in
+from hdflow_worker.reasoning.runtime.draft import Draft
+from hdflow_worker.reasoning.runtime.ports import Run, Transient
+from hdflow_worker.reasoning.steps.check import JUDGE
+from hdflow_worker.reasoning.steps.program import Execution
+from hdflow_worker.sandbox import SandboxClient
+
+__all__ = [
+    "JUDGE",
+    "Draft",
+    "Engine",
+    "Execution",
+    "Run",
+    "SandboxClient",
+    "Transient",
+    "extract",
+    "last_box",
+    "verdict_in",
+    "without_markers",
+    "without_thinking",
+]

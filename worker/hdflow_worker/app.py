@@ -10,8 +10,8 @@ from hdflow.role import health_routes
 from hdflow.settings import WorkerSettings
 from hdflow.spans import tracer_provider
 from hdflow.store import WorkerStore
-from hdflow_worker.attempt import Tools
 from hdflow_worker.engine import Engine
+from hdflow_worker.job_run import Tools
 from hdflow_worker.loop import Worker
 from hdflow_worker.reasoning import Prompts
 from hdflow_worker.sandbox import SandboxClient

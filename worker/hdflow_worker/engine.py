@@ -10,7 +10,7 @@ from pydantic_core import from_json
 from hdflow.errors import JobError, Outage
 from hdflow.result import Tokens
 from hdflow_worker.connections import FAILED, PROBE, named, session
-from hdflow_worker.reasoning.ports import Chunk, Transient
+from hdflow_worker.reasoning.runtime.ports import Chunk, Transient
 
 ASSUMED_CONTEXT_LENGTH = 8192
 ASSUMED_BYTES_PER_TOKEN = 3

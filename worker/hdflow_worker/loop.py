@@ -10,7 +10,7 @@ from hdflow.role import cancel_all, in_background
 from hdflow.settings import WorkerSettings
 from hdflow.store import RETRY_S, Offer, Queue, Unavailable
 from hdflow_worker import metrics
-from hdflow_worker.attempt import Attempt, Tools
+from hdflow_worker.job_run import JobRun, Tools
 
 PROBE_INTERVAL_S = 2
 RENEW_INTERVAL_S = 1
@@ -24,7 +24,7 @@ class Worker:
         self._settings = settings
         self._tools = tools
         self._store = tools.store
-        self._attempts: dict[asyncio.Task[None], Attempt] = {}
+        self._runs: dict[asyncio.Task[None], JobRun] = {}
         self._engine_fault: str | None = "The engine has not answered yet."
         self._draining = False
         self._taking = asyncio.Lock()
@@ -49,7 +49,7 @@ class Worker:
                         yield
                     finally:
                         self._draining = True
-                        await self._taking.acquire()  # Jobs that are being leased just now must get their attempts.
+                        await self._taking.acquire()  # Jobs that are being leased just now must get their runs.
             finally:
                 await self._drain()
 
@@ -71,10 +71,10 @@ class Worker:
         if self._draining or self._engine_fault:
             return 0
         concurrency = self._settings.concurrency
-        free = concurrency - len(self._attempts)
+        free = concurrency - len(self._runs)
         if queue is Queue.WAITING:
             return free
-        background = sum(attempt.lease.queue is queue for attempt in self._attempts.values())
+        background = sum(run.lease.queue is queue for run in self._runs.values())
         return min(free, concurrency - int(concurrency * self._settings.reserved_share) - background)
 
     async def _take(self, queue: Queue, offer: Offer | None) -> set[Queue]:
@@ -82,41 +82,41 @@ class Worker:
         async with self._taking:
             if not (offer or self._room(queue)):
                 return set()
-            has_suspect = any(attempt.lease.suspect for attempt in self._attempts.values())
+            has_suspect = any(run.lease.suspect for run in self._runs.values())
             rooms = self._room(Queue.WAITING), self._room(Queue.BACKGROUND)
             leases, emptied = await self._store.take(*rooms, offer, has_suspect)
             for lease in leases:
-                attempt = Attempt(lease, self._tools)
-                task = asyncio.create_task(attempt.run())
+                run = JobRun(lease, self._tools)
+                task = asyncio.create_task(run.run())
                 task.add_done_callback(self._on_done)
-                self._attempts[task] = attempt
+                self._runs[task] = run
             metrics.JOBS.inc(len(leases))
         return emptied
 
     def _on_done(self, task: asyncio.Task[None]) -> None:
-        attempt = self._attempts.pop(task)
+        run = self._runs.pop(task)
         metrics.JOBS.dec()
         self._room_changed.set()
-        if attempt.outage and attempt.outage.code == "engine_error":
-            self._engine_fault = attempt.outage.message
+        if run.outage and run.outage.code == "engine_error":
+            self._engine_fault = run.outage.message
             self._engine_in_doubt.set()
         if not task.cancelled() and (error := task.exception()):
-            log.error("A job could not be ended", exc_info=error, extra={"job_id": attempt.lease.id})
+            log.error("A job could not be ended", exc_info=error, extra={"job_id": run.lease.id})
 
     def _on_cancel(self, job_id: bytes) -> None:
-        for attempt in self._attempts.values():
-            if attempt.lease.id == job_id.decode():
-                attempt.stop("cancelled")
+        for run in self._runs.values():
+            if run.lease.id == job_id.decode():
+                run.stop("cancelled")
 
     async def _keep_renewing(self) -> None:
         while True:
             await asyncio.sleep(min(RENEW_INTERVAL_S, self._settings.lease_s / 4))
-            if attempts := list(self._attempts.values()):
+            if runs := list(self._runs.values()):
                 with suppress(Unavailable):
-                    states = await self._store.renew([attempt.lease for attempt in attempts])
-                    for attempt, state in zip(attempts, states, strict=True):
+                    states = await self._store.renew([run.lease for run in runs])
+                    for run, state in zip(runs, states, strict=True):
                         if state != "held":
-                            attempt.stop(state)
+                            run.stop(state)
 
     async def _keep_probing(self) -> None:
         while True:
@@ -132,11 +132,11 @@ class Worker:
                     await self._engine_in_doubt.wait()
 
     async def _drain(self) -> None:
-        if self._attempts:
-            log.info("Draining", extra={"jobs": len(self._attempts), "drain_s": self._settings.drain_s})
-            await asyncio.wait(self._attempts, timeout=self._settings.drain_s)
-        if self._attempts:
-            for attempt in self._attempts.values():
-                attempt.stop("shutdown")
-            await asyncio.wait(self._attempts, timeout=HAND_BACK_TIMEOUT_S)
-        await cancel_all(list(self._attempts))  # Redis is away. Their leases will lapse.
+        if self._runs:
+            log.info("Draining", extra={"jobs": len(self._runs), "drain_s": self._settings.drain_s})
+            await asyncio.wait(self._runs, timeout=self._settings.drain_s)
+        if self._runs:
+            for run in self._runs.values():
+                run.stop("shutdown")
+            await asyncio.wait(self._runs, timeout=HAND_BACK_TIMEOUT_S)
+        await cancel_all(list(self._runs))  # Redis is away. Their leases will lapse.

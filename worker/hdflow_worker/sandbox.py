@@ -2,7 +2,7 @@
 
 from hdflow.errors import JobError
 from hdflow_worker.connections import FAILED, PROBE, named, patience, session
-from hdflow_worker.reasoning.ports import Run, Transient
+from hdflow_worker.reasoning.runtime.ports import Run, Transient
 
 # A busy sandbox queues a program before its own time starts.
 QUEUE_TIMEOUT_S = 300

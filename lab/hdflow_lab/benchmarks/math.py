@@ -10,7 +10,7 @@ from typing import Any
 from hdflow_lab.benchmarks.data import Data
 from hdflow_lab.errors import LabError
 from hdflow_lab.problems import Problem, phrased
-from hdflow_worker.reasoning.answers import last_box
+from hdflow_worker import last_box
 
 INSTRUCTION = "Give the final answer as a number or an exact expression in LaTeX."
 

@@ -5,8 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from enum import StrEnum
 
 from hdflow.events import Call, Event, Plan, Program, Proposed, Verdict
-from hdflow_worker.reasoning.programs import Execution
-from hdflow_worker.reasoning.prose import is_whole
+from hdflow_worker import Execution
 
 
 class Fate(StrEnum):
@@ -87,7 +86,7 @@ def _flaws(events: Sequence[Event]) -> Iterator[tuple[int, Fate]]:
             before = last_of_trial.get(event.trial)
             if before and (event.stage == "formulate" or event.stage == before.stage == "design"):
                 yield before.call, Fate.UNREADABLE
-            if not is_whole(event):
+            if not event.is_whole:
                 yield event.call, Fate.CUT_OFF
             elif not event.reply.strip():
                 yield event.call, Fate.UNREADABLE

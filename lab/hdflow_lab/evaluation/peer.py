@@ -14,7 +14,7 @@ from hdflow.result import Error, Result, Timing, Tokens, Usage
 from hdflow_lab.errors import LabError
 from hdflow_lab.evaluation.stored import PeerSettings, Record
 from hdflow_lab.problems import Problem
-from hdflow_worker.reasoning.answers import extract, without_thinking
+from hdflow_worker import extract, without_thinking
 
 REQUEST = 'Work it out step by step. Then end your reply with "FINAL ANSWER:" and the answer.'
 RATE_LIMIT_TRIES = 12

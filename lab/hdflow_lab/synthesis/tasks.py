@@ -11,7 +11,7 @@ from pydantic import BaseModel
 from hdflow_lab.problems import digest
 from hdflow_lab.synthesis.seeds import MAX_TASK_CHARS
 from hdflow_lab.synthesis.teachers import Reply, Teachers
-from hdflow_worker.reasoning.replies import verdict
+from hdflow_worker import verdict_in
 
 SEEDS_A_PROMPT = TASKS_A_PROMPT = 10
 MIN_TASK_CHARS = 15
@@ -83,7 +83,7 @@ async def invent(teachers: Teachers, round: Round) -> list[Task]:
 async def screen(teachers: Teachers, task: Task) -> str | None:
     """Why the task is dropped, or None if it is fit."""
     reply = await teachers.ask("screen", task.turn, task=task.text)
-    return {True: None, False: "trivial or ambiguous", None: "no readable verdict"}[verdict(reply.text)]
+    return {True: None, False: "trivial or ambiguous", None: "no readable verdict"}[verdict_in(reply.text)]
 
 
 def _items(reply: Reply) -> list[str]:

@@ -16,10 +16,7 @@ from hdflow.result import Tokens
 from hdflow_lab.errors import LabError
 from hdflow_lab.journal import Journal
 from hdflow_lab.problems import digest
-from hdflow_worker.engine import Engine
-from hdflow_worker.reasoning.answers import without_thinking
-from hdflow_worker.reasoning.draft import Draft
-from hdflow_worker.reasoning.ports import Transient
+from hdflow_worker import Draft, Engine, Transient, without_thinking
 
 TRIES = 9
 BACKOFF = wait_exponential(multiplier=0.5, max=60)

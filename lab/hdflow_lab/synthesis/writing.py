@@ -7,8 +7,7 @@ from pydantic import BaseModel
 from hdflow_lab.problems import digest
 from hdflow_lab.synthesis.tasks import Task
 from hdflow_lab.synthesis.teachers import Reply, Teachers
-from hdflow_worker.reasoning.answers import extract
-from hdflow_worker.reasoning.replies import verdict, without_markers
+from hdflow_worker import extract, verdict_in, without_markers
 
 PROBLEMS_A_TASK = 3
 TEMPERATURE = 0.8
@@ -64,7 +63,7 @@ async def _judge(teachers: Teachers, turn: int, written: Written) -> str | None:
     if answer is None or "unsolvable" in answer.lower():
         return "a careful solver reached no definite answer."
     review = await teachers.ask("validate", turn, problem=written.problem, working=solution.text)
-    if not verdict(review.text):
+    if not verdict_in(review.text):
         return review.text or "it was not found to be valid."
     written.judge, written.teacher_answer = review.teacher, answer
     return None

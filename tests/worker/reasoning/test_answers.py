@@ -1,6 +1,7 @@
 import pytest
 
-from hdflow_worker.reasoning.answers import extract, without_thinking
+from hdflow_worker.reasoning.reading.answer import extract
+from hdflow_worker.reasoning.reading.thinking import without_thinking
 
 STANZA = """I walked at dawn across the grass
 And felt the morning of the day

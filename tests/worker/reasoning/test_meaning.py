@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hdflow_worker.reasoning.givens import givens
-from hdflow_worker.reasoning.meaning import meaning_of, option_meant, options_in
+from hdflow_worker.reasoning.reading.givens import givens
+from hdflow_worker.reasoning.reading.meaning import meaning_of, option_meant, options_in
 
 
 def agree(first, second):

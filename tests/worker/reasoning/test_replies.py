@@ -1,6 +1,9 @@
 import pytest
 
-from hdflow_worker.reasoning import plans, replies
+from hdflow_worker.reasoning.reading import plan
+from hdflow_worker.reasoning.reading.program import program_in
+from hdflow_worker.reasoning.reading.sections import section
+from hdflow_worker.reasoning.reading.verdict import verdict_in
 from tests.worker.reasoning.scripts import card, team
 
 
@@ -18,7 +21,7 @@ from tests.worker.reasoning.scripts import card, team
     ],
 )
 def test_verdict(reply, expected):
-    assert replies.verdict(reply) is expected
+    assert verdict_in(reply) is expected
 
 
 @pytest.mark.parametrize(
@@ -34,7 +37,7 @@ def test_verdict(reply, expected):
     ],
 )
 def test_program(reply):
-    assert replies.program(reply) == "print(1)"
+    assert program_in(reply) == "print(1)"
 
 
 @pytest.mark.parametrize(
@@ -42,11 +45,11 @@ def test_program(reply):
     ["So.\n### My Final Output Start ###\n7\n### My Final Output End ###", "### my final output start ###\n7", "7"],
 )
 def test_section(reply):
-    assert replies.section(reply, "Final Output") == "7"
+    assert section(reply, "Final Output") == "7"
 
 
 def dependencies(*cards):
-    experts = plans.read(team(*cards), max_experts=4)
+    experts = plan.read(team(*cards), max_experts=4)
     return experts and [(expert.name, expert.depends_on) for expert in experts]
 
 

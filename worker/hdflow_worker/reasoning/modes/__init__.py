@@ -1,1 +1,1 @@
-"""One file a mode. Each casts its attempts on the ballot, from which the result is read."""
+"""One file a mode. Each casts its trials on the ballot, from which the result is read."""

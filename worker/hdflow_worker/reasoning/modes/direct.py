@@ -4,12 +4,13 @@ from typing import Any
 
 from hdflow.events import Call
 from hdflow.result import Reply
-from hdflow_worker.reasoning import checks
-from hdflow_worker.reasoning.answers import without_thinking
-from hdflow_worker.reasoning.ballot import Attempt, Ballot
-from hdflow_worker.reasoning.context import Context
 from hdflow_worker.reasoning.modes.fast import caller_sampling
-from hdflow_worker.reasoning.prose import is_whole, marked_answer
+from hdflow_worker.reasoning.reading.thinking import without_thinking
+from hdflow_worker.reasoning.runtime.context import Context
+from hdflow_worker.reasoning.steps import check
+from hdflow_worker.reasoning.steps.chain import marked_answer
+from hdflow_worker.reasoning.voting.ballot import Ballot
+from hdflow_worker.reasoning.voting.trial import Trial
 
 # Engines have reasons of their own, which strict clients refuse.
 FINISH_REASONS = {
@@ -24,11 +25,11 @@ async def direct(context: Context, ballot: Ballot) -> Reply:
     context.take("fast", (chat and chat.direct_reason) or "requested")
     call = await relay(context, caller_sampling(context))
     text = without_thinking(call.reply)
-    is_bare = is_whole(call) and len(text.splitlines()) == 1
-    attempt = Attempt("direct", "direct", marked_answer(call) or (text if is_bare else None), text)
-    await ballot.cast(attempt)
+    is_bare = call.is_whole and len(text.splitlines()) == 1
+    trial = Trial("direct", "direct", marked_answer(call) or (text if is_bare else None), text)
+    await ballot.cast(trial)
     if context.request.check is not None:
-        await checks.apply(context, attempt)
+        await check.apply(context, ballot, trial)
     return as_reply(call)
 
 

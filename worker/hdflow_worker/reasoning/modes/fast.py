@@ -2,20 +2,21 @@
 
 from typing import Any
 
-from hdflow_worker.reasoning import checks, prose
-from hdflow_worker.reasoning.ballot import Attempt, Ballot
-from hdflow_worker.reasoning.context import Context
+from hdflow_worker.reasoning.runtime.context import Context
+from hdflow_worker.reasoning.steps import chain, check
+from hdflow_worker.reasoning.voting.ballot import Ballot
+from hdflow_worker.reasoning.voting.trial import Trial
 
 
 async def fast(context: Context, ballot: Ballot) -> None:
     context.take("fast", "requested")
-    attempt = await think_fast(context, ballot, caller_sampling(context))
+    trial = await think_fast(context, ballot, caller_sampling(context))
     if context.request.check is not None:
-        await checks.apply(context, attempt)
+        await check.apply(context, ballot, trial)
 
 
-async def think_fast(context: Context, ballot: Ballot, sampling: dict[str, Any] | None = None) -> Attempt:
-    return await prose.conclude(context, ballot, "chain", await context.ask("fast", "fast", sampling=sampling))
+async def think_fast(context: Context, ballot: Ballot, sampling: dict[str, Any] | None = None) -> Trial:
+    return await chain.conclude(context, ballot, "chain", await context.ask("fast", "fast", sampling=sampling))
 
 
 def caller_sampling(context: Context) -> dict[str, Any]:

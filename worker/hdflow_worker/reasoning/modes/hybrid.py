@@ -1,30 +1,32 @@
 """HDFlow: think fast, verify, and think slowly if that fails."""
 
-from hdflow_worker.reasoning import checks, prose
-from hdflow_worker.reasoning.ballot import Attempt, Ballot
-from hdflow_worker.reasoning.context import Context
 from hdflow_worker.reasoning.modes.fast import think_fast
 from hdflow_worker.reasoning.modes.slow import think_slowly
+from hdflow_worker.reasoning.runtime.context import Context
+from hdflow_worker.reasoning.steps import check
+from hdflow_worker.reasoning.steps.verdict import assess
+from hdflow_worker.reasoning.voting.ballot import Ballot
+from hdflow_worker.reasoning.voting.trial import Trial
 
 
 async def hybrid(context: Context, ballot: Ballot) -> None:
     context.take("fast", "first_try")
-    attempt = await think_fast(context, ballot)
-    reason = await _verify(context, attempt)
-    if attempt.accepted_by:
+    trial = await think_fast(context, ballot)
+    reason = await _verify(context, ballot, trial)
+    if ballot.accepted_by(trial):
         context.take("fast", reason)
     else:
         context.take("slow", reason)
         await think_slowly(context, ballot)
 
 
-async def _verify(context: Context, attempt: Attempt) -> str:
-    """Accepts the attempt or not, and gives the reason for the route."""
-    if attempt.answer is None:
+async def _verify(context: Context, ballot: Ballot, trial: Trial) -> str:
+    """Accepts the trial or not, and gives the reason for the route."""
+    if trial.answer is None:
         return "no_answer"
     if context.request.check is not None:
-        return "check_failed" if await checks.apply(context, attempt) else "check_passed"
-    verdict = await prose.assess(context, "verify", attempt, working=attempt.working)
+        return "check_failed" if await check.apply(context, ballot, trial) else "check_passed"
+    verdict = await assess(context, "verify", trial, working=trial.working)
     if verdict.passed:
-        attempt.accepted_by = "self"
+        ballot.accept(trial, "self")
     return {True: "verdict_passed", False: "verdict_failed", None: "verdict_unreadable"}[verdict.passed]

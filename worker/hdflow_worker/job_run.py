@@ -21,7 +21,7 @@ from hdflow_worker import metrics
 from hdflow_worker.connections import NOT_CONNECTED
 from hdflow_worker.engine import Engine
 from hdflow_worker.reasoning import Context, Prompts, solve
-from hdflow_worker.reasoning.budget import trial_limit
+from hdflow_worker.reasoning.runtime.budget import trial_limit
 from hdflow_worker.sandbox import SandboxClient
 from hdflow_worker.spans import JobSpan
 
@@ -41,7 +41,7 @@ class Tools:
     program_timeout_s: float
 
 
-class Attempt:
+class JobRun:
     def __init__(self, lease: Lease, tools: Tools) -> None:
         self.lease = lease
         self.outage: Error | None = None

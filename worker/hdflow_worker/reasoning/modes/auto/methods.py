@@ -1,18 +1,20 @@
-"""The ways in which `auto` makes an attempt. Samples of one method repeat one mistake, so it has several."""
+"""The ways in which `auto` makes a trial. Samples of one method repeat one mistake, so it has several."""
 
 from collections import Counter
 from collections.abc import Coroutine
+from dataclasses import replace
 from itertools import cycle
 from typing import Any, NamedTuple
 
 from hdflow.events import Call
-from hdflow_worker.reasoning import checks, programs, prose
-from hdflow_worker.reasoning.answers import without_thinking
-from hdflow_worker.reasoning.ballot import Attempt, Ballot
-from hdflow_worker.reasoning.context import Context
-from hdflow_worker.reasoning.givens import givens
-from hdflow_worker.reasoning.votes import vote_of
-from hdflow_worker.reasoning.workflow import design
+from hdflow_worker.reasoning.reading.givens import givens
+from hdflow_worker.reasoning.reading.printed import vote_of
+from hdflow_worker.reasoning.reading.thinking import without_thinking
+from hdflow_worker.reasoning.runtime.context import Context
+from hdflow_worker.reasoning.steps import chain, check, program
+from hdflow_worker.reasoning.steps.workflow import design
+from hdflow_worker.reasoning.voting.ballot import Ballot
+from hdflow_worker.reasoning.voting.trial import Trial
 
 TEMPERATURE = 0.7
 # The workflow costs several trials' worth, so it comes late, and only if they have found nothing.
@@ -35,7 +37,7 @@ SEARCH = Method("search", "search")
 
 
 class Trials:
-    """One job's attempts, in the order that is likeliest to settle it."""
+    """One job's trials, in the order that is likeliest to settle it."""
 
     def __init__(self, context: Context, ballot: Ballot) -> None:
         self._context = context
@@ -44,70 +46,70 @@ class Trials:
         self._givens = givens(context.request.problem)
         self._uses: Counter[Method] = Counter()
         self._order = cycle(self._methods())
-        self._trials: list[str] = []
+        self._names: list[str] = []
 
     @property
     def started(self) -> int:
-        return len(self._trials)
+        return len(self._names)
 
-    def seniority(self, attempt: Attempt) -> int:
+    def seniority(self, trial: Trial) -> int:
         """Higher for an earlier trial, whose method is the more trusted."""
-        return -self._trials.index(attempt.trial)
+        return -self._names.index(trial.name)
 
     def start(self, repair: bool = False) -> Coroutine[Any, Any, None]:
         """The next trial. A method is greedy the first time, and sampled after that."""
-        trial = f"trial-{self.started + 1}"
-        self._trials.append(trial)
-        is_stuck = self._has_check or all(len(group.attempts) == 1 for group in self._ballot.ranking())
+        name = f"trial-{self.started + 1}"
+        self._names.append(name)
+        is_stuck = self._has_check or all(len(group.trials) == 1 for group in self._ballot.ranking())
         if self.started == WORKFLOW_TRIAL and is_stuck and self._context.options.python:
-            return self._delegate(trial)
+            return self._delegate(name)
         method = next(self._order)
         self._uses[method] += 1
-        return self._attempt(trial, method, TEMPERATURE if self._uses[method] > 1 else 0, repair)
+        return self._try(name, method, TEMPERATURE if self._uses[method] > 1 else 0, repair)
 
     def _methods(self) -> list[Method]:
         if not self._context.options.python:
             return [CHAIN, PLAIN]
         if self._has_check:
             return [SEARCH, CHAIN, CALCULATION, SEARCH, SEARCH]
-        if self._ballot.options:
+        if self._ballot.answers.options:
             return [CHAIN, CALCULATION, PLAIN, CHAIN]
         if self._givens:
             return [ALGEBRA, CALCULATION, CHAIN, NARRATED]
         return [CHAIN, NARRATED, CALCULATION]
 
-    async def _attempt(self, trial: str, method: Method, temperature: float, repair: bool) -> None:
+    async def _try(self, name: str, method: Method, temperature: float, repair: bool) -> None:
         defined = self._givens if method.reads_givens else ""
         sampling = {"temperature": temperature}
-        call = await self._context.ask("trial", trial, template=method.template, sampling=sampling, givens=defined)
-        if method.is_program and prose.is_whole(call):
+        call = await self._context.ask("trial", name, template=method.template, sampling=sampling, givens=defined)
+        if method.is_program and call.is_whole:
             await self._compute(method, call, defined, repair)
         else:
             await self._conclude(method.name, call)
 
     async def _conclude(self, method: str, call: Call) -> None:
-        if prose.is_whole(call):
-            await self._check(await prose.conclude(self._context, self._ballot, method, call))
+        if call.is_whole:
+            await self._check(await chain.conclude(self._context, self._ballot, method, call))
         else:
-            await self._ballot.cast(Attempt(call.trial, method, None, without_thinking(call.reply)))
+            await self._ballot.cast(Trial(call.trial, method, None, without_thinking(call.reply)))
 
     async def _compute(self, method: Method, call: Call, defined: str, repair: bool) -> None:
-        execution = await programs.execute(self._context, call, defined)
+        execution = await program.execute(self._context, call, defined)
         # A reply in words has nothing to debug.
         if execution.error and repair and "```" in call.reply:
-            execution = await programs.debug(self._context, execution, execution.error, defined)
-        attempt = execution.as_attempt(method.name, defined)
-        if attempt.answer and not self._has_check:
-            attempt.answer = vote_of(execution.code, attempt.answer, self._context.request.problem)
-        await self._ballot.cast(attempt)
-        await self._check(attempt)
+            execution = await program.debug(self._context, execution, execution.error, defined)
+        trial = execution.as_trial(method.name, defined)
+        if trial.answer and not self._has_check:
+            trial = replace(trial, answer=vote_of(execution.code, trial.answer, self._context.request.problem))
+        await self._ballot.cast(trial)
+        await self._check(trial)
 
-    async def _delegate(self, trial: str) -> None:
-        workflow = await design(self._context, trial)
+    async def _delegate(self, name: str) -> None:
+        workflow = await design(self._context, name)
         # A model that cannot plan would only write one more program.
         if workflow.source != "fallback":
             await self._conclude("workflow", await workflow.run())
 
-    async def _check(self, attempt: Attempt) -> None:
+    async def _check(self, trial: Trial) -> None:
         if self._has_check:
-            await checks.apply(self._context, attempt)
+            await check.apply(self._context, self._ballot, trial)

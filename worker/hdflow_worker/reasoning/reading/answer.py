@@ -2,8 +2,8 @@
 
 import re
 
-THINKING = re.compile(r"<(think|thinking|reasoning)>.*?(?:</\1>|\Z)", re.DOTALL | re.IGNORECASE)
-THINKING_END = re.compile(r"</(?:think|thinking)>", re.IGNORECASE)
+from hdflow_worker.reasoning.reading.thinking import without_thinking
+
 FINAL_ANSWER = re.compile(r"final[ _]answer[*_]{0,2}(?: is\b ?:?| ?:|[ \t]*$)", re.IGNORECASE | re.MULTILINE)
 LOOSE_ANSWER = re.compile(r"\banswer[*_]{0,2}(?: is\b ?:?| ?:)|^#### (?=[-$\d])", re.IGNORECASE | re.MULTILINE)
 BOX_OR_BRACE = re.compile(r"(?P<box>\\(?:boxed|fbox) ?\{)|\\.|[{}]")
@@ -16,12 +16,9 @@ NEXT_SENTENCE = re.compile(r"(?<=[\d$)*])\. (?=[A-Z][a-z]* [a-z]+ )")
 REMARKED = re.compile(r"(.{1,100}(?<!:))\n\n.+(?:\n\n|\Z)")
 VERSE = re.compile(r"(?:[^\d\n]{20,100}\n){3}[^\d\n]{20}")
 FENCED = re.compile(r'```[^\n`]*\n(.*?)```|"""(.*?)"""', re.DOTALL)
+NUMBER = r"-?\$?\d+(?:[.,/]\d+)*%?"
+LONE_ANSWER = re.compile(rf"(?:(\([A-Z]\))(?: [^()\n]*)?|([A-Za-z]+)|(?:[-+*/^().,\d ]+= )?({NUMBER}))\.?")
 WRAPPERS = (("**", "**"), ("`", "`"), ("$$", "$$"), ("$", "$"), ("\\(", "\\)"), ("\\[", "\\]"))
-
-
-def without_thinking(reply: str) -> str:
-    """The reply less its thinking, whose opening tag may have been part of the prompt."""
-    return THINKING_END.split(THINKING.sub("", reply))[-1].strip()
 
 
 def extract(reply: str) -> str | None:
@@ -30,6 +27,12 @@ def extract(reply: str) -> str | None:
     if JSON_REPLY.match(text) and (field := _field(text)):
         return field
     return _after(FINAL_ANSWER, text) or last_box(text) or _field(text) or _after(LOOSE_ANSWER, text)
+
+
+def lone_answer(reply: str) -> str | None:
+    """A reply that is only an option, a word, a number or one sum needs no mark."""
+    lone = LONE_ANSWER.fullmatch(reply)
+    return lone and (lone[1] or lone[2] or lone[3])
 
 
 def last_box(text: str) -> str | None:

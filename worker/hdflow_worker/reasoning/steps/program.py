@@ -1,15 +1,16 @@
-"""Attempts in Python."""
+"""Trials in Python."""
 
-import re
 from dataclasses import dataclass
 from typing import Any
 
 from hdflow.events import Call, Program
-from hdflow_worker.reasoning import checks, replies
-from hdflow_worker.reasoning.answers import extract
-from hdflow_worker.reasoning.ballot import Attempt
-from hdflow_worker.reasoning.context import Context
-from hdflow_worker.reasoning.givens import used_by
+from hdflow_worker.reasoning.reading.givens import used_by
+from hdflow_worker.reasoning.reading.printed import NO_ANSWER, answer_printed
+from hdflow_worker.reasoning.reading.program import program_in
+from hdflow_worker.reasoning.reading.sections import section
+from hdflow_worker.reasoning.runtime.context import Context
+from hdflow_worker.reasoning.steps import check
+from hdflow_worker.reasoning.voting.trial import Trial
 
 # Small models forget their imports. SymPy comes first, since it has an `re` of its own.
 IMPORTS = """\
@@ -18,8 +19,6 @@ from fractions import Fraction
 import datetime, itertools, math, re, sympy
 """
 LONGEST_ERROR = 1000
-NO_ANSWER = re.compile(r"|None|nan|zoo|\[\]|<.* at 0x\w+>")
-LABELLED = re.compile(r"[A-Za-z][A-Za-z' ]{2,80}: (.+)")
 
 
 @dataclass
@@ -44,27 +43,20 @@ class Execution:
 
     @property
     def answer(self) -> str | None:
-        """What it marked as the answer, or else the last thing that it printed."""
         if self.error or self.run.truncated:
             return None
-        output = self.run.stdout.strip()
-        lines = output.splitlines()
-        labelled = LABELLED.fullmatch(lines[-1].strip())
-        # A loop's lines are one answer, unless it is a search that prints all that pass the check.
-        is_listing = len(lines) > max(1, self.code.count("print(")) and "check(" not in self.code
-        answer = extract(output) or (labelled[1] if labelled else output if is_listing else lines[-1].strip())
-        return None if NO_ANSWER.fullmatch(answer) else answer
+        return answer_printed(self.run.stdout.strip(), self.code)
 
-    def as_attempt(self, method: str, givens: str = "") -> Attempt:
+    def as_trial(self, method: str, givens: str = "") -> Trial:
         source = f"{used_by(self.code, givens)}\n{self.code}".strip()
         outcome = f"It failed: {self.error}" if self.error else f"It printed:\n\n```\n{self.run.stdout.strip()}\n```"
-        return Attempt(self.run.trial, method, self.answer, f"```python\n{source}\n```\n\n{outcome}", self.code)
+        return Trial(self.run.trial, method, self.answer, f"```python\n{source}\n```\n\n{outcome}", self.code)
 
 
 async def execute(context: Context, call: Call, givens: str = "") -> Execution:
     """Runs the program in a reply, below the imports, the check and the givens."""
-    code = replies.program(call.reply)
-    head = IMPORTS + checks.definition(context) + used_by(code, givens)
+    code = program_in(call.reply)
+    head = IMPORTS + check.definition(context) + used_by(code, givens)
     return Execution(code, await context.run(call.trial, f"{head.strip()}\n\n{code}\n", call.expert))
 
 
@@ -74,5 +66,5 @@ async def debug(context: Context, failed: Execution, error: str, givens: str = "
     working: dict[str, Any] = {"givens": givens, "code": failed.code, "error": error}
     advice = ""
     if context.options.debugger:
-        advice = replies.section((await context.ask("debug", trial, **working)).reply, "Advice")
+        advice = section((await context.ask("debug", trial, **working)).reply, "Advice")
     return await execute(context, await context.ask("refine", trial, advice=advice, **working), givens)

@@ -8,7 +8,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from hdflow.job import Message
 
-BUILT_IN = Path(__file__).parent / "templates"
+BUILT_IN = Path(__file__).parents[1] / "templates"
 
 
 class Prompts:

@@ -12,13 +12,13 @@ from pydantic_core import to_json
 from hdflow.events import Asking, Call, Delta, Event, Program, Routed
 from hdflow.job import Job, Message
 from hdflow.result import Route
-from hdflow_worker.reasoning.budget import Budget, token_limit
-from hdflow_worker.reasoning.draft import Draft
-from hdflow_worker.reasoning.fitting import fit, surely_fits, text_of
-from hdflow_worker.reasoning.journal import Journal
-from hdflow_worker.reasoning.ports import Model, Run, Sandbox
-from hdflow_worker.reasoning.prompts import Prompts
-from hdflow_worker.reasoning.retries import retried
+from hdflow_worker.reasoning.runtime.budget import Budget, token_limit
+from hdflow_worker.reasoning.runtime.draft import Draft
+from hdflow_worker.reasoning.runtime.fitting import fit, surely_fits, text_of
+from hdflow_worker.reasoning.runtime.journal import Journal
+from hdflow_worker.reasoning.runtime.ports import Model, Run, Sandbox
+from hdflow_worker.reasoning.runtime.prompts import Prompts
+from hdflow_worker.reasoning.runtime.retries import retried
 
 
 class Context:

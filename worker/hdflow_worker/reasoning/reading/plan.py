@@ -8,7 +8,7 @@ from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
 from hdflow.events import Expert
-from hdflow_worker.reasoning.answers import without_thinking
+from hdflow_worker.reasoning.reading.thinking import without_thinking
 
 FLAT_OBJECT = re.compile(r"\{[^{}]*\}")
 LONGEST_ROLE = 600

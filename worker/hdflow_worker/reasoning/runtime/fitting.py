@@ -6,7 +6,7 @@ from pydantic_core import to_json
 
 from hdflow.errors import JobError
 from hdflow.job import Message
-from hdflow_worker.reasoning.ports import Model
+from hdflow_worker.reasoning.runtime.ports import Model
 
 # What a chat template may add: markers around each turn, and a stock system message.
 TOKENS_PER_TURN = 8

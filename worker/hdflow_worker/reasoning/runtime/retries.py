@@ -6,7 +6,7 @@ from typing import TypeVar
 from tenacity import AsyncRetrying, retry_if_exception_type, stop_after_attempt, wait_random_exponential
 
 from hdflow.errors import JobError, Outage
-from hdflow_worker.reasoning.ports import Service, Transient
+from hdflow_worker.reasoning.runtime.ports import Service, Transient
 
 T = TypeVar("T")
 

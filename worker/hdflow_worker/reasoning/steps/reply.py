@@ -6,11 +6,10 @@ from hdflow.errors import JobError
 from hdflow.events import Call
 from hdflow.job import Chat
 from hdflow.result import Reply, Solution
-from hdflow_worker.reasoning import replies
-from hdflow_worker.reasoning.answers import without_thinking
-from hdflow_worker.reasoning.budget import OutOfTokens
-from hdflow_worker.reasoning.context import Context
-from hdflow_worker.reasoning.prose import is_whole
+from hdflow_worker.reasoning.reading.sections import without_markers
+from hdflow_worker.reasoning.reading.thinking import without_thinking
+from hdflow_worker.reasoning.runtime.budget import OutOfTokens
+from hdflow_worker.reasoning.runtime.context import Context
 
 MOST_HELD_BACK = 1024
 # Within a line, only capitals tell the marker from a phrase such as "to get the final answer: add them".
@@ -26,7 +25,7 @@ def hold_back_tokens(context: Context, chat: Chat) -> None:
         context.budget.held_back = int(min(MOST_HELD_BACK, context.budget.limit / 3))
 
 
-async def reply(context: Context, chat: Chat, solution: Solution) -> Reply:
+async def write(context: Context, chat: Chat, solution: Solution) -> Reply:
     """The working and the answer as they are, unless the caller's instructions or format call for rewriting."""
     context.budget.held_back = 0
     if not (chat.response_format or (context.instructions and solution.answer)):
@@ -40,10 +39,10 @@ async def reply(context: Context, chat: Chat, solution: Solution) -> Reply:
     else:
         content = _readable(without_thinking(call.reply), None)
         # In rewriting, a small model may change the answer or leave it out.
-        if not (is_whole(call) and _states(content, solution.answer or "")):
+        if not (call.is_whole and _states(content, solution.answer or "")):
             return plain_reply(context, chat, solution)
     thinking = context.usage.completion_tokens - call.usage.completion_tokens
-    return _finished(content, chat, is_cut_short=not is_whole(call), reasoning_tokens=thinking)
+    return _finished(content, chat, is_cut_short=not call.is_whole, reasoning_tokens=thinking)
 
 
 def plain_reply(context: Context, chat: Chat, solution: Solution) -> Reply:
@@ -78,7 +77,7 @@ async def _rewrite(context: Context, chat: Chat, solution: Solution) -> Call | N
 
 def _readable(working: str, answer: str | None) -> str:
     """The working less the markers that are meant for us, and then the answer."""
-    text = VERDICT_LINE.sub("", MARKED_ANSWER.sub("", replies.without_markers(working))).strip()
+    text = VERDICT_LINE.sub("", MARKED_ANSWER.sub("", without_markers(working))).strip()
     if answer is None:
         return text
     separator = "\n\n" if "\n" in answer else " "

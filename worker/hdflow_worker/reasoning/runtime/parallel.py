@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Callable, Coroutine, Iterable
 from typing import Any
 
-from hdflow_worker.reasoning.budget import OutOfTokens
+from hdflow_worker.reasoning.runtime.budget import OutOfTokens
 
 
 async def run_until(is_settled: Callable[[], bool], trials: Iterable[Coroutine[Any, Any, object]], width: int) -> None:

@@ -6,10 +6,12 @@ from typing import Any, Literal
 
 from hdflow.errors import JobError
 from hdflow.events import Call, Expert, Plan
-from hdflow_worker.reasoning import plans, programs, replies
-from hdflow_worker.reasoning.answers import without_thinking
-from hdflow_worker.reasoning.context import Context
-from hdflow_worker.reasoning.parallel import run_until
+from hdflow_worker.reasoning.reading import plan
+from hdflow_worker.reasoning.reading.sections import section, without_markers
+from hdflow_worker.reasoning.reading.thinking import without_thinking
+from hdflow_worker.reasoning.runtime.context import Context
+from hdflow_worker.reasoning.runtime.parallel import run_until
+from hdflow_worker.reasoning.steps import program
 
 
 @dataclass
@@ -36,7 +38,7 @@ class Workflow:
         """The values of a workflow prompt. An expert sees only what is sure to be finished, whatever the timing."""
         seen = self._upstream(reader or self.experts[-1])
         results = "\n\n".join(f"{name}:\n{self._results[name]}" for name in self._finished if name in seen)
-        return {"reflection": self.reflection, "design": plans.describe(self.experts), "results": results}
+        return {"reflection": self.reflection, "design": plan.describe(self.experts), "results": results}
 
     def _upstream(self, expert: Expert) -> set[str]:
         names = set(expert.depends_on)
@@ -55,16 +57,16 @@ class Workflow:
             self._finished[expert.name].set()
 
     async def _reason(self, expert: Expert) -> str:
-        return replies.section((await self._ask("expert", expert)).reply, "Final Output")
+        return section((await self._ask("expert", expert)).reply, "Final Output")
 
     async def _compute(self, expert: Expert) -> str:
-        execution = await programs.execute(self.context, await self._ask("program", expert))
+        execution = await program.execute(self.context, await self._ask("program", expert))
         for _ in range(self.context.options.max_repairs):
             if not execution.error:
                 break
             failed_code = execution.code
             repair = await self._ask("repair", expert, code=failed_code, error=execution.error)
-            execution = await programs.execute(self.context, repair)
+            execution = await program.execute(self.context, repair)
             if execution.code == failed_code:
                 # Asked the same again, the model would write the same again.
                 break
@@ -84,10 +86,10 @@ async def design(context: Context, trial: str, failure: str = "") -> Workflow:
     sampling = {"temperature": 0.7 if failure else 0}
     reflected = await context.ask("reflect", trial, sampling=sampling, failure=failure)
     # All of it, since models often list the sub-tasks after the section's end.
-    reflection = replies.without_markers(without_thinking(reflected.reply))
+    reflection = without_markers(without_thinking(reflected.reply))
     limit = context.options.max_experts
 
-    async def plan(**fields: Any) -> list[Expert] | None:
+    async def ask_for_plan(**fields: Any) -> list[Expert] | None:
         call = await context.ask(
             "design",
             trial,
@@ -97,22 +99,22 @@ async def design(context: Context, trial: str, failure: str = "") -> Workflow:
             max_experts=limit,
             as_json=bool(fields),
         )
-        return plans.read(call.reply, limit)
+        return plan.read(call.reply, limit)
 
     async def plan_under_schema() -> list[Expert] | None:
         try:
-            return await plan(response_format=plans.response_format(limit))
+            return await ask_for_plan(response_format=plan.response_format(limit))
         except JobError as refusal:
             # Not every engine takes a schema.
             if refusal.error.code != "engine_rejected":
                 raise
             return None
 
-    if experts := await plan():
+    if experts := await ask_for_plan():
         workflow = Workflow(context, trial, reflection, experts, "written")
     elif experts := await plan_under_schema():
         workflow = Workflow(context, trial, reflection, experts, "schema")
     else:
-        workflow = Workflow(context, trial, reflection, plans.FALLBACK, "fallback")
+        workflow = Workflow(context, trial, reflection, plan.FALLBACK, "fallback")
     context.record(Plan(trial=trial, experts=workflow.experts, source=workflow.source))
     return workflow

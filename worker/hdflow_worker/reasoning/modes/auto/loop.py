@@ -1,40 +1,39 @@
-"""Ours: answer once cheap evidence suffices, and think longer when it does not."""
-
-import re
+"""Runs trials in rounds until the evidence settles the matter."""
 
 from hdflow.events import Verdict
 from hdflow.result import Reply
-from hdflow_worker.reasoning import evidence, prose
-from hdflow_worker.reasoning.answers import extract, without_thinking
-from hdflow_worker.reasoning.ballot import Attempt, Ballot
-from hdflow_worker.reasoning.budget import trial_limit
-from hdflow_worker.reasoning.context import Context
-from hdflow_worker.reasoning.methods import Trials
+from hdflow_worker.reasoning.modes.auto import evidence
+from hdflow_worker.reasoning.modes.auto.methods import Trials
+from hdflow_worker.reasoning.modes.auto.triage import has_one_answer
 from hdflow_worker.reasoning.modes.direct import as_reply, relay
-from hdflow_worker.reasoning.parallel import run_until
+from hdflow_worker.reasoning.reading.answer import extract
+from hdflow_worker.reasoning.reading.thinking import without_thinking
+from hdflow_worker.reasoning.runtime.budget import trial_limit
+from hdflow_worker.reasoning.runtime.context import Context
+from hdflow_worker.reasoning.runtime.parallel import run_until
+from hdflow_worker.reasoning.voting.ballot import Ballot
+from hdflow_worker.reasoning.voting.trial import Trial
 
 # The fast route. A round waits for the last, so that nothing is spent if that one settles the matter.
 FAST_ROUNDS = (2, 1, 1)
 SLOW_WIDTH = 3
-TRIAGE_SHARE = 1 / 8
-LABEL = re.compile(r"\W*(?:(?:\w+\W+){,3}?(?<=[:a] ))?(problem|writing|talk)\W*?(?:\n|\Z)", re.IGNORECASE)
 
 
 async def auto(context: Context, ballot: Ballot) -> Reply | None:
     context.take("fast", "first_try")
     has_check = context.request.check is not None
-    is_quiz = ballot.options and "?" in context.request.problem
-    if not (has_check or is_quiz or await _has_one_answer(context)):
+    is_quiz = ballot.answers.options and "?" in context.request.problem
+    if not (has_check or is_quiz or await has_one_answer(context)):
         return await _converse(context, ballot)
 
     trials, limit = Trials(context, ballot), trial_limit(context.request)
-    ballot.strength = lambda group: (evidence.support(group), max(map(trials.seniority, group.attempts)))
+    ballot.strength = lambda group: (evidence.support(group), max(map(trials.seniority, group.trials)))
 
     def is_verified() -> bool:
         return ballot.is_verified or (not has_check and _accept_if_agreed(context, ballot))
 
     def is_settled() -> bool:
-        trials_left = limit - len(ballot.attempts)
+        trials_left = limit - len(ballot.trials)
         return is_verified() or (not has_check and evidence.is_unlikely_to_change(ballot, trials_left))
 
     for size in FAST_ROUNDS:
@@ -55,21 +54,11 @@ def _is_content_to_guess(context: Context, ballot: Ballot) -> bool:
     return not wants_more and evidence.has_few_choices(ballot)
 
 
-async def _has_one_answer(context: Context) -> bool:
-    if not (tokens := int(context.budget.left * TRIAGE_SHARE)):
-        return False
-    call = await context.ask("triage", "triage", max_tokens=tokens)
-    if label := LABEL.match(without_thinking(call.reply)):
-        return label[1].lower() == "problem"
-    # The model replied to the message where it should have sorted it, which tells as much.
-    return not prose.is_whole(call) or "```" in call.reply or prose.marked_answer(call) is not None
-
-
 async def _converse(context: Context, ballot: Ballot) -> Reply:
     context.take("fast", "no_single_answer")
     call = await relay(context, {})
     text = without_thinking(call.reply)
-    await ballot.cast(Attempt("direct", "direct", extract(text) or text or None, text))
+    await ballot.cast(Trial("direct", "direct", extract(text) or text or None, text))
     return as_reply(call)
 
 
@@ -77,13 +66,13 @@ def _accept_if_agreed(context: Context, ballot: Ballot) -> bool:
     if not evidence.is_agreed(ballot, context.request.problem):
         return False
     leader = ballot.ranking()[0]
-    for attempt in leader.attempts:
-        attempt.accepted_by = "agreement"
+    for trial in leader.trials:
+        ballot.accept(trial, "agreement")
     context.record(
         Verdict(
-            trial=leader.attempts[-1].trial,
+            trial=leader.trials[-1].name,
             by="agreement",
-            answer=leader.spokesman.answer,
+            answer=ballot.candidate(leader).answer,
             passed=True,
             reason=f"These methods agree: {', '.join(leader.methods)}.",
         )

@@ -3,7 +3,7 @@
 from typing import Any
 
 from hdflow.result import Tokens
-from hdflow_worker.reasoning.ports import Chunk
+from hdflow_worker.reasoning.runtime.ports import Chunk
 
 LOOP_PROBE_CHARACTERS = 60
 LOOP_CHARACTERS = 300

@@ -5,8 +5,9 @@ import secrets
 
 from hdflow.errors import JobError
 from hdflow.events import Verdict
-from hdflow_worker.reasoning.ballot import Attempt
-from hdflow_worker.reasoning.context import Context
+from hdflow_worker.reasoning.runtime.context import Context
+from hdflow_worker.reasoning.voting.ballot import Ballot
+from hdflow_worker.reasoning.voting.trial import Trial
 
 # The verdict is a password printed after the check returns, so an answer that prints or exits does not pass.
 JUDGE = """
@@ -48,16 +49,14 @@ async def require_valid(context: Context) -> None:
         raise JobError("invalid_check", f"`check` must define `check(answer: str) -> bool`, but {fault}", "check")
 
 
-async def apply(context: Context, attempt: Attempt) -> str | None:
-    """Accepts the attempt if it passes. Otherwise says why it did not."""
-    if attempt.answer is None:
+async def apply(context: Context, ballot: Ballot, trial: Trial) -> str | None:
+    """Accepts the trial if it passes. Otherwise says why it did not."""
+    if trial.answer is None:
         return "it gave no answer."
-    fault = await _fault(context, attempt.answer)
-    context.record(
-        Verdict(trial=attempt.trial, by="check", answer=attempt.answer, passed=not fault, reason=fault or "")
-    )
+    fault = await _fault(context, trial.answer)
+    context.record(Verdict(trial=trial.name, by="check", answer=trial.answer, passed=not fault, reason=fault or ""))
     if not fault:
-        attempt.accepted_by = "check"
+        ballot.accept(trial, "check")
     return fault
 
 

@@ -1,12 +1,25 @@
-"""Whether a program's output is evidence of its own, and for which answer."""
+"""The answer in a program's output, and whether it is evidence of its own."""
 
 import re
 
-from hdflow_worker.reasoning.meaning import option_meant, options_in
+from hdflow_worker.reasoning.reading.answer import extract
+from hdflow_worker.reasoning.reading.meaning import option_meant, options_in
 
+NO_ANSWER = re.compile(r"|None|nan|zoo|\[\]|<.* at 0x\w+>")
+LABELLED = re.compile(r"[A-Za-z][A-Za-z' ]{2,80}: (.+)")
 CONSTANT = r"""(?:"[^"{\n]*"|'[^'{\n]*'|-?[\d.]++|True|False)"""
 ENDS_ON_A_CONSTANT = re.compile(rf"^(?:{CONSTANT}|print\({CONSTANT}\)|(\w++) = {CONSTANT}\n+print\(\1\))\Z", re.M)
 SOLUTION = re.compile(r"\{[a-z]: ([^,:{}]+)\}|\(([^,]+),\)")
+
+
+def answer_printed(output: str, code: str) -> str | None:
+    """What a program marked as the answer, or else the last thing that it printed."""
+    lines = output.splitlines()
+    labelled = LABELLED.fullmatch(lines[-1].strip())
+    # A loop's lines are one answer, unless it is a search that prints all that pass the check.
+    is_listing = len(lines) > max(1, code.count("print(")) and "check(" not in code
+    answer = extract(output) or (labelled[1] if labelled else output if is_listing else lines[-1].strip())
+    return None if NO_ANSWER.fullmatch(answer) else answer
 
 
 def vote_of(code: str, printed: str, problem: str) -> str | None:

@@ -1,9 +1,9 @@
-"""How much the attempts say for an answer. docs/results.md tells how the rules were chosen."""
+"""How much the trials say for an answer. docs/results.md tells how the rules were chosen."""
 
 import re
 
-from hdflow_worker.reasoning.ballot import Ballot, Group
-from hdflow_worker.reasoning.meaning import DIGITS, meaning_of
+from hdflow_worker.reasoning.reading.meaning import DIGITS, meaning_of
+from hdflow_worker.reasoning.voting.ballot import Ballot, Group
 
 NUMBER = re.compile(rf"(?<![\w.])-?(?:{DIGITS})(?:/\d+)?")
 YES_OR_NO = ("yes", "no")
@@ -12,11 +12,11 @@ REPEAT_VOTE = 0.5
 LEAD = 2
 """The lead over the runner-up at which agreement verifies an answer."""
 GUESSABLE_LEAD = 3
-"""The same for an answer that wrong attempts could well share."""
+"""The same for an answer that wrong trials could well share."""
 
 
 def support(group: Group) -> float:
-    return len(group.methods) + REPEAT_VOTE * (len(group.attempts) - len(group.methods))
+    return len(group.methods) + REPEAT_VOTE * (len(group.trials) - len(group.methods))
 
 
 def lead(ballot: Ballot) -> float:
@@ -32,9 +32,9 @@ def is_agreed(ballot: Ballot, problem: str) -> bool:
     # Where methods also agree on another answer, their agreement shows nothing.
     if len(leader.methods) < 2 or any(len(group.methods) > 1 for group in others):
         return False
-    if ballot.options or _is_guessable(leader, problem):
+    if ballot.answers.options or _is_guessable(leader, problem):
         # Among a few choices, a model's prose leans the same way however it is asked.
-        return lead(ballot) >= GUESSABLE_LEAD and any(attempt.code for attempt in leader.attempts)
+        return lead(ballot) >= GUESSABLE_LEAD and any(trial.code for trial in leader.trials)
     return True
 
 
@@ -45,12 +45,14 @@ def is_unlikely_to_change(ballot: Ballot, trials_left: int) -> bool:
 
 def has_few_choices(ballot: Ballot) -> bool:
     """Lettered options, or a yes or a no in the lead."""
-    return bool(ballot.options) or any(group.meaning.text in YES_OR_NO for group in ballot.ranking()[:1])
+    return bool(ballot.answers.options) or any(
+        meaning_of(group.name).text in YES_OR_NO for group in ballot.ranking()[:1]
+    )
 
 
 def _is_guessable(group: Group, problem: str) -> bool:
     """A yes or a no, a zero or a one, or something that stands in the problem."""
-    meaning = group.meaning
+    meaning = meaning_of(group.name)
     if meaning.text in YES_OR_NO or meaning.number in (0, 1):
         return True
     if meaning.number is not None:

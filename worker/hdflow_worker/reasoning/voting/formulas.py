@@ -7,7 +7,7 @@ import re
 import time
 from contextlib import suppress
 
-from hdflow_worker.reasoning.context import Context
+from hdflow_worker.reasoning.runtime.context import Context
 
 SECONDS_PER_JOB = 2.0
 LONGEST = 300

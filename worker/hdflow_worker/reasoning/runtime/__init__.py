@@ -1,0 +1,1 @@
+"""What every step runs on: calls, programs, the budget, the trace and the model's profile."""
