@@ -3,7 +3,8 @@
 from hdflow.client import AsyncClient, Client
 from hdflow.errors import APIError
 from hdflow.events import Event, Trace
+from hdflow.files import File
 from hdflow.request import Options, SolveRequest
 from hdflow.result import Result
 
-__all__ = ["APIError", "AsyncClient", "Client", "Event", "Options", "Result", "SolveRequest", "Trace"]
+__all__ = ["APIError", "AsyncClient", "Client", "Event", "File", "Options", "Result", "SolveRequest", "Trace"]

@@ -3,7 +3,7 @@
 import asyncio
 import random
 import time
-from collections.abc import AsyncGenerator, Generator, Mapping
+from collections.abc import AsyncGenerator, Generator, Mapping, Sequence
 from contextlib import aclosing, closing, suppress
 from typing import Any, Self, TypedDict, Unpack
 from urllib.parse import quote
@@ -14,6 +14,7 @@ from pydantic import BaseModel, ValidationError
 
 from hdflow.errors import APIError, http_status
 from hdflow.events import Ended, Event, Trace, read_event
+from hdflow.files import File
 from hdflow.request import Options
 from hdflow.result import Error, Result
 
@@ -25,6 +26,15 @@ class Fields(TypedDict, total=False):
 
     mode: str | None
     check: str | None
+    tests: str | None
+    answer_schema: Mapping[str, Any] | None
+    files: Sequence[File | Mapping[str, str]] | None
+    thinking: str | None
+    temperature: float | None
+    top_p: float | None
+    min_confidence: float | None
+    model: str | None
+    metadata: Mapping[str, str] | None
     max_tokens: int | None
     effort: str | None
     options: Options | Mapping[str, Any] | None
@@ -183,6 +193,8 @@ def _post(http: httpx.Client | httpx.AsyncClient, problem: str, fields: Fields, 
     key = body.pop("idempotency_key", None)
     if isinstance(options := body.get("options"), Options):
         body["options"] = options.model_dump(exclude_unset=True)
+    if files := body.get("files"):
+        body["files"] = [file.model_dump() if isinstance(file, File) else dict(file) for file in files]
     return http.build_request("POST", "/solve", json=body, headers={"Idempotency-Key": key} if key else None)
 
 

@@ -49,6 +49,7 @@ class Delta(Output):
     """The thinking of a model whose engine sends it apart from the text."""
     tool_calls: list[dict[str, Any]] | None = None
     """Fragments of tool calls, as the engine sent them."""
+    logprobs: list[dict[str, Any]] | None = None
 
 
 class Call(Step):
@@ -58,11 +59,13 @@ class Call(Step):
     call: int
     stage: str
     expert: str | None = None
+    model: str | None = None
     messages: list[Message]
     """The prompt, exactly as it was sent."""
     reply: str
     reasoning: str = ""
     tool_calls: list[dict[str, Any]] | None = None
+    logprobs: list[dict[str, Any]] | None = None
     finish_reason: str
     """The engine's reason, or `aborted` for a call that was cancelled or broke off."""
     usage: Tokens

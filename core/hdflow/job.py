@@ -6,6 +6,8 @@ from pydantic import BaseModel, Field
 
 from hdflow.request import SolveRequest
 
+DEFAULT_POOL = "default"
+
 Message = dict[str, Any]
 """One turn of a conversation, in OpenAI's chat format."""
 
@@ -37,6 +39,8 @@ class Job(BaseModel):
     id: str
     request: SolveRequest
     chat: Chat | None = None
+    pool: str = DEFAULT_POOL
+    """The workers that may take it."""
     accepted_at: float
     """Unix time."""
     deadline: float

@@ -4,6 +4,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
 
+from hdflow.files import Files
+
 
 def _folded(value: object) -> object:
     return value.strip().lower() if isinstance(value, str) else value
@@ -12,6 +14,10 @@ def _folded(value: object) -> object:
 ModeName = Literal["direct", "fast", "slow", "hybrid", "eop", "auto"]
 Mode = Annotated[ModeName, BeforeValidator(_folded)]
 Effort = Annotated[Literal["low", "medium", "high"], BeforeValidator(_folded)]
+ThinkingChoice = Annotated[Literal["auto", "on", "off"], BeforeValidator(_folded)]
+Metadata = Annotated[
+    dict[Annotated[str, Field(max_length=64)], Annotated[str, Field(max_length=512)]], Field(max_length=16)
+]
 
 DEFAULT_MODE: ModeName = "auto"
 
@@ -50,6 +56,8 @@ class Options(Input):
     """`eop`: whether the model judges each answer before the vote."""
     show_working: bool = False
     """`eop`: whether the aggregation evaluator sees the working as well as the answer."""
+    thinking_tokens: int | None = Field(None, ge=1)
+    """The most tokens that the model may think for in one call. Overrides what `effort` and `max_tokens` set."""
 
 
 class SolveRequest(Input):
@@ -61,6 +69,24 @@ class SolveRequest(Input):
     """How to think, in any letter case."""
     check: str | None = None
     """Python that defines `check(answer: str) -> bool`. It runs in the sandbox and judges every candidate."""
+    tests: str | None = None
+    """Python statements, such as asserts, that run in the sandbox below each candidate. The answer is then code."""
+    answer_schema: dict[str, Any] | None = None
+    """A JSON Schema for the answer. The result's `value` fits it."""
+    files: Files = Field(default_factory=list)
+    """Tables and other files, which the model's programs open by name."""
+    thinking: ThinkingChoice = "auto"
+    """The model's own thinking. With `auto`, it thinks where cheaper trials have not settled the matter."""
+    temperature: float | None = Field(None, ge=0, le=2)
+    """Replaces the temperature that the model's profile sets."""
+    top_p: float | None = Field(None, ge=0, le=1)
+    """Replaces the top-p that the model's profile sets."""
+    min_confidence: float | None = Field(None, ge=0, le=1)
+    """`auto` goes on, within the budget, until its answer is this likely to be right."""
+    model: str | None = None
+    """The name of one of the operator's presets."""
+    metadata: Metadata = Field(default_factory=dict)
+    """Up to 16 strings by name, which come back with the result."""
     max_tokens: int | None = Field(None, ge=1)
     """Generated tokens over all calls. When they run out, the best answer so far is returned."""
     effort: Effort | None = None

@@ -42,9 +42,13 @@ class Usage(Tokens):
 
     by_stage: dict[str, Tokens] = Field(default_factory=dict)
     """The same tokens, by the stage that spent them."""
+    by_model: dict[str, Tokens] = Field(default_factory=dict)
+    """The same tokens, by the model that spent them."""
 
-    def charge(self, stage: str, tokens: Tokens) -> None:
+    def charge(self, stage: str, tokens: Tokens, model: str | None = None) -> None:
         self.add(tokens)
+        if model:
+            self.by_model.setdefault(model, Tokens()).add(tokens)
         self.by_stage.setdefault(stage, Tokens()).add(tokens)
 
 
@@ -60,6 +64,13 @@ class Candidate(Output):
     """What accepted it, if anything did."""
 
 
+class Notice(Output):
+    """Something that the caller should know before relying on the result."""
+
+    code: str
+    message: str
+
+
 class Reply(Output):
     """The assistant's turn, for a job that came as a chat completion."""
 
@@ -68,6 +79,8 @@ class Reply(Output):
     reasoning: str = ""
     """The model's own thinking before a direct reply, where its engine sends that apart from the text."""
     finish_reason: str = "stop"
+    logprobs: list[dict[str, Any]] | None = None
+    """In `direct`, if they were asked for: an entry for each token, as in OpenAI's `logprobs.content`."""
     reasoning_tokens: int = 0
     """The generated tokens that went into thinking rather than into this reply."""
 
@@ -77,6 +90,8 @@ class Solution(Output):
 
     answer: str | None = None
     """The bare answer, or null if none was found."""
+    value: Any = None
+    """With `answer_schema`, the answer as JSON that fits it."""
     explanation: str | None = None
     """The working that led to the answer."""
     route: Route | None = None
@@ -84,6 +99,14 @@ class Solution(Output):
     """A short code that says why this route was taken."""
     verified_by: Verifier | None = None
     """`check` (the caller's), `agreement` (between methods), `self` (the model's own verdict) or null."""
+    confidence: float | None = None
+    """The estimated chance, from 0 to 1, that the answer is right. Null where there is no basis for one."""
+    model: str | None = None
+    """The engine's name for the model that gave the answer."""
+    rung: int | None = None
+    """How far `auto` climbed: 1 for drafts, 2 for more trials and the model's own thinking, 3 for the larger model."""
+    warnings: list[Notice] = Field(default_factory=list)
+    """What went amiss, such as a reply that was cut off. A job that succeeds without an answer has at least one."""
     stopped_by: Literal["budget", "deadline"] | None = None
     """What cut the thinking short, if anything did."""
     candidates: list[Candidate] = Field(default_factory=list)
@@ -116,6 +139,8 @@ class Result(Solution):
     usage: Usage = Field(default_factory=Usage)
     timing: Timing = Field(default_factory=Timing)
     error: Error | None = None
+    metadata: dict[str, str] = Field(default_factory=dict)
+    """The request's own."""
 
     @property
     def ended(self) -> bool:

@@ -13,7 +13,7 @@ from hdflow.store import WorkerStore
 from hdflow_worker.engine import Engine
 from hdflow_worker.job_run import Tools
 from hdflow_worker.loop import Worker
-from hdflow_worker.reasoning import Prompts
+from hdflow_worker.reasoning import Prompts, Resources
 from hdflow_worker.sandbox import SandboxClient
 
 
@@ -28,7 +28,8 @@ def create_app(settings: WorkerSettings) -> FastAPI:
         engine = Engine(settings.model_url, settings.model, settings.model_api_key, settings.context_length)
         sandbox = SandboxClient(settings.sandbox_url, settings.sandbox_token)
         tracer = spans.get_tracer("hdflow")
-        tools = Tools(store, engine, sandbox, prompts, tracer, settings.call_tokens, settings.program_timeout_s)
+        resources = Resources(engine, sandbox, prompts, settings.call_tokens, settings.program_timeout_s)
+        tools = Tools(store, engine, sandbox, tracer, resources)
         app.state.worker = Worker(settings, tools)
         async with aclosing(store), aclosing(engine), aclosing(sandbox), app.state.worker.running():
             yield

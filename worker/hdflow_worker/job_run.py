@@ -20,7 +20,7 @@ from hdflow.store import RETRY_S, VERSION, Lease, Unavailable, WorkerStore, even
 from hdflow_worker import metrics
 from hdflow_worker.connections import NOT_CONNECTED
 from hdflow_worker.engine import Engine
-from hdflow_worker.reasoning import Context, Prompts, solve
+from hdflow_worker.reasoning import Context, Resources, solve
 from hdflow_worker.reasoning.runtime.budget import trial_limit
 from hdflow_worker.sandbox import SandboxClient
 from hdflow_worker.spans import JobSpan
@@ -35,10 +35,8 @@ class Tools:
     store: WorkerStore
     engine: Engine
     sandbox: SandboxClient
-    prompts: Prompts
     tracer: Tracer
-    call_tokens: int
-    program_timeout_s: float
+    resources: Resources
 
 
 class JobRun:
@@ -92,16 +90,7 @@ class JobRun:
         if job.trial_cap and trial_limit(job.request) > job.trial_cap:
             job.request.options.trials = job.trial_cap
         earlier = [event for entry in self.lease.trace if (event := entry.event())]
-        self._context = context = Context(
-            job,
-            model=tools.engine,
-            sandbox=tools.sandbox,
-            prompts=tools.prompts,
-            record=self._record,
-            earlier=earlier,
-            call_tokens=tools.call_tokens,
-            program_timeout_s=tools.program_timeout_s,
-        )
+        self._context = context = Context(job, tools.resources, self._record, earlier)
         context.budget.limit = min(context.budget.limit, job.token_cap or context.budget.limit)
         solution = await solve(context)
         solution.model_dump_json()  # Text that cannot be stored must fail the job here, not leave it unended.

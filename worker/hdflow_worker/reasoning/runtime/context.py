@@ -4,6 +4,7 @@ import hashlib
 import time
 from collections.abc import Callable, Sequence
 from contextlib import aclosing
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -21,20 +22,22 @@ from hdflow_worker.reasoning.runtime.prompts import Prompts
 from hdflow_worker.reasoning.runtime.retries import retried
 
 
+@dataclass(frozen=True)
+class Resources:
+    """What a worker's jobs share."""
+
+    model: Model
+    sandbox: Sandbox
+    prompts: Prompts
+    call_tokens: int = 2048
+    program_timeout_s: float = 10
+
+
 class Context:
     """Keeps one job's budget, token count and trace."""
 
     def __init__(
-        self,
-        job: Job,
-        *,
-        model: Model,
-        sandbox: Sandbox,
-        prompts: Prompts,
-        record: Callable[[Event], None],
-        earlier: Sequence[Event] = (),
-        call_tokens: int = 2048,
-        program_timeout_s: float = 10,
+        self, job: Job, resources: Resources, record: Callable[[Event], None], earlier: Sequence[Event] = ()
     ) -> None:
         self.job = job
         self.request = job.request
@@ -45,11 +48,11 @@ class Context:
         self.record = self._journal.record
         self.usage = self._journal.usage
         self.budget = Budget(token_limit(job.request), self.usage)
-        self._model = model
-        self._sandbox = sandbox
-        self._prompts = prompts
-        self._call_tokens = call_tokens
-        self._program_timeout_s = program_timeout_s
+        self._model = resources.model
+        self._sandbox = resources.sandbox
+        self._prompts = resources.prompts
+        self._call_tokens = resources.call_tokens
+        self._program_timeout_s = resources.program_timeout_s
         self.messages = job.chat.messages if job.chat else [{"role": "user", "content": job.request.problem}]
         """The caller's own conversation."""
         self.instructions, self._history = _background(self.messages)

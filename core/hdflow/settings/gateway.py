@@ -1,10 +1,12 @@
-"""The settings of the gateway and the worker. Each is a flag, and a variable with the prefix `HDFLOW_`."""
+"""The gateway's settings."""
 
 from ipaddress import ip_address
 from typing import Annotated, Self
 
-from pydantic import DirectoryPath, Field, field_validator, model_validator
-from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+from pydantic import Field, field_validator, model_validator
+from pydantic_settings import NoDecode
+
+from hdflow.settings.role import RoleSettings
 
 
 def is_loopback(host: str) -> bool:
@@ -12,19 +14,6 @@ def is_loopback(host: str) -> bool:
         return ip_address(host).is_loopback
     except ValueError:
         return host.lower() == "localhost"
-
-
-class RoleSettings(BaseSettings):
-    model_config = SettingsConfigDict(
-        env_prefix="HDFLOW_", env_ignore_empty=True, use_attribute_docstrings=True, hide_input_in_errors=True
-    )
-
-    host: str = "127.0.0.1"
-    """The address to listen on."""
-    redis_url: str = Field("redis://127.0.0.1:6379", pattern=r"^(rediss?|unix)://", repr=False)
-    """Redis or Valkey, such as redis://:PASSWORD@HOST:6379/0. Use rediss:// for TLS."""
-    otlp_endpoint: str | None = Field(None, pattern=r"^https?://")
-    """An OpenTelemetry collector to send spans to, such as http://127.0.0.1:4318. Needs the otel extra."""
 
 
 class GatewaySettings(RoleSettings):
@@ -82,35 +71,3 @@ class GatewaySettings(RoleSettings):
                 "To let anyone in, set HDFLOW_ALLOW_NO_KEYS=true."
             )
         return self
-
-
-class WorkerSettings(RoleSettings):
-    port: int = Field(8001, ge=0, le=65535)
-    """The port for health checks and metrics."""
-    model_url: str = Field("http://127.0.0.1:8080/v1", pattern=r"^https?://")
-    """An OpenAI-compatible engine. The URL ends in /v1."""
-    model: str | None = None
-    """The model's name at the engine. By default, the first that it lists."""
-    model_api_key: str | None = Field(None, repr=False)
-    """The engine's API key."""
-    context_length: int | None = Field(None, ge=1)
-    """The model's context length in tokens. By default, what the engine reports."""
-    call_tokens: int = Field(2048, ge=16)
-    """The most tokens that one step of thinking may generate. Raise it for a model that thinks at length."""
-    program_timeout_s: float = Field(10, gt=0, le=60)
-    """The time that a model's program, or a caller's check, has in the sandbox."""
-    prompts_dir: DirectoryPath | None = None
-    """A folder of templates that replace the built-in prompts of the same names."""
-    sandbox_url: str = Field("http://127.0.0.1:8002", pattern=r"^https?://")
-    """The sandbox."""
-    sandbox_token: str | None = Field(None, repr=False)
-    """The sandbox's token."""
-
-    concurrency: int = Field(64, ge=1)
-    """The most jobs at once."""
-    reserved_share: float = Field(0.125, ge=0, lt=1)
-    """The share of those jobs, rounded down, that is kept free of background jobs for callers who wait."""
-    lease_s: float = Field(15, gt=0)
-    """How long a worker may be silent before its jobs are taken over."""
-    drain_s: float = Field(20, ge=0)
-    """How long running jobs get to finish at shutdown, before they are handed back."""
