@@ -9,6 +9,13 @@ from hdflow.result import Output, Result, Route, Tokens, Verifier
 
 RunStatus = Literal["ok", "error", "timeout", "memory"]
 
+# The stages that parts other than the worker tell apart.
+DIRECT = "direct"
+"""The text of such a call is the caller's reply itself."""
+TRIAGE = "triage"
+DESIGN = "design"
+FORMULATE = "formulate"
+
 
 class Step(Output):
     trial: str

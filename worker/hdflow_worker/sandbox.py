@@ -1,6 +1,9 @@
 """The client for the sandbox."""
 
+from collections.abc import Sequence
+
 from hdflow.errors import JobError
+from hdflow.files import File
 from hdflow_worker.connections import FAILED, PROBE, named, patience, session
 from hdflow_worker.reasoning.runtime.ports import Run, Transient
 
@@ -24,7 +27,7 @@ class SandboxClient:
             return f"The sandbox cannot be reached: {named(error)}."
         return None if response.ok else f"The sandbox is not ready: {text[:200]}"
 
-    async def run(self, code: str, stdin: str, timeout_s: float) -> Run:
+    async def run(self, code: str, stdin: str, timeout_s: float, files: Sequence[File] = ()) -> Run:
         body, timeout = {"code": code, "stdin": stdin, "timeout_s": timeout_s}, patience(timeout_s + QUEUE_TIMEOUT_S)
         try:
             async with self._http.post(f"{self._url}/run", json=body, timeout=timeout) as response:

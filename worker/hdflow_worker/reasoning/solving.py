@@ -16,7 +16,7 @@ from hdflow_worker.reasoning.modes.hybrid import hybrid
 from hdflow_worker.reasoning.modes.slow import slow
 from hdflow_worker.reasoning.runtime.budget import OutOfTokens
 from hdflow_worker.reasoning.runtime.context import Context
-from hdflow_worker.reasoning.steps import check, reply
+from hdflow_worker.reasoning.steps import attachments, check, reply
 from hdflow_worker.reasoning.voting.ballot import Ballot
 
 # A mode returns a reply only if the model wrote one for the caller's eyes.
@@ -47,10 +47,12 @@ async def solve(context: Context) -> Solution:
             raise JobError("deadline_exceeded", f"No answer was found within {limit_s:g} s.", "timeout_s") from None
         if job.chat:
             solution.reply = reply.plain_reply(context, job.chat, solution)
+    solution.warnings = context.warnings
     return solution
 
 
 async def _think(context: Context, ballot: Ballot) -> Solution:
+    await attachments.attach(context)
     if context.request.check is not None:
         await check.require_valid(context)
     try:

@@ -11,8 +11,9 @@ from typing import Any
 from pydantic_core import to_json
 
 from hdflow.events import Asking, Call, Delta, Event, Program, Routed
+from hdflow.files import File
 from hdflow.job import Job, Message
-from hdflow.result import Route
+from hdflow.result import Notice, Route
 from hdflow_worker.reasoning.runtime.budget import Budget, token_limit
 from hdflow_worker.reasoning.runtime.draft import Draft
 from hdflow_worker.reasoning.runtime.fitting import fit, surely_fits, text_of
@@ -42,6 +43,13 @@ class Context:
         self.job = job
         self.request = job.request
         self.options = job.request.options
+        self.problem = job.request.problem
+        """The problem as the prompts show it."""
+        self.files = job.request.files
+        """What the model's programs can open."""
+        self.shows_all = True
+        """False where the prompts show only a part of the data, so that only a program can find the answer."""
+        self.warnings: list[Notice] = []
         self.route: Route | None = None
         self.route_reason: str | None = None
         self._journal = Journal(record, earlier)
@@ -61,6 +69,10 @@ class Context:
         self.route, self.route_reason = route, reason
         self.record(Routed(route=route, reason=reason))
 
+    def warn(self, code: str, message: str) -> None:
+        if all(notice.code != code for notice in self.warnings):
+            self.warnings.append(Notice(code=code, message=message))
+
     async def ask(
         self,
         stage: str,
@@ -79,7 +91,7 @@ class Context:
         render = partial(
             self._prompts.render,
             template or stage,
-            problem=self.request.problem,
+            problem=self.problem,
             check=self.request.check,
             instructions=self.instructions,
         )
@@ -108,13 +120,16 @@ class Context:
         """Runs a model's program, and puts it in the trace."""
         program = self._journal.earlier_program(trial, code)
         if program is None:
-            program = Program(trial=trial, expert=expert, code=code, **(await self.evaluate(code)).model_dump())
+            run = await self.evaluate(code, files=self.files)
+            program = Program(trial=trial, expert=expert, code=code, **run.model_dump())
         self.record(program)
         return program
 
-    async def evaluate(self, code: str, stdin: str = "", timeout_s: float | None = None) -> Run:
+    async def evaluate(
+        self, code: str, stdin: str = "", timeout_s: float | None = None, files: Sequence[File] = ()
+    ) -> Run:
         """Runs a program of ours, which the trace does not show."""
-        run = partial(self._sandbox.run, code, stdin, timeout_s or self._program_timeout_s)
+        run = partial(self._sandbox.run, code, stdin, timeout_s or self._program_timeout_s, files)
         return await retried(self._sandbox, run)
 
     async def _call(

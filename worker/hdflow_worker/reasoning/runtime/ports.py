@@ -1,6 +1,6 @@
 """What reasoning needs of a model and a sandbox."""
 
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -8,11 +8,17 @@ from pydantic import BaseModel
 
 from hdflow.errors import JobError
 from hdflow.events import RunStatus
+from hdflow.files import File
 from hdflow.result import Tokens
 
 
 class Transient(JobError):
     """A call failed in a way that trying again may mend."""
+
+    def __init__(self, code: str, message: str, retry_after_s: float | None = None) -> None:
+        super().__init__(code, message)
+        self.retry_after_s = retry_after_s
+        """Set where the service is only busy: how long to leave it alone."""
 
 
 @dataclass(slots=True)
@@ -52,4 +58,4 @@ class Model(Service, Protocol):
 
 
 class Sandbox(Service, Protocol):
-    async def run(self, code: str, stdin: str, timeout_s: float) -> Run: ...
+    async def run(self, code: str, stdin: str, timeout_s: float, files: Sequence[File] = ()) -> Run: ...
