@@ -12,7 +12,7 @@ LogLevel = Annotated[Literal["debug", "info", "warning", "error"], ANY_CASE]
 Folder = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
 
 DEFAULT_MODELS = {
-    "llama.cpp": "HuggingFaceTB/SmolLM2-1.7B-Instruct",
+    "llama.cpp": "HuggingFaceTB/SmolLM3-3B",
     "vllm": "wenlinyao/HDFlow-Llama-3-8B-Instruct",
 }
 ADDRESS_ARGUMENTS = {"--host", "--port", "--uds", "--api-key", "hostnames", "port", "api_keys"}
@@ -35,7 +35,7 @@ class EngineSettings(Settings):
     """The model of a local stack, and what runs it."""
 
     model: str | None = None
-    """A Hugging Face name, a folder or a GGUF file. By default, SmolLM2-1.7B for llama.cpp and HDFlow-Llama-3-8B for
+    """A Hugging Face name, a folder or a GGUF file. By default, SmolLM3-3B for llama.cpp and HDFlow-Llama-3-8B for
     vLLM. With --model-url, the model's name at that engine."""
     model_url: str | None = Field(None, pattern=r"^https?://")
     """An OpenAI-compatible engine to use in place of starting one. The URL ends in /v1."""
@@ -46,7 +46,7 @@ class EngineSettings(Settings):
     engine_args: Annotated[list[str], NoDecode] = Field(default_factory=list, repr=False)
     """More arguments for the engine, in one string: flags for vLLM, NAME=VALUE for llama.cpp."""
     context_length: int | None = Field(None, ge=256)
-    """Tokens for one call's prompt and reply. By default, 4096 for llama.cpp and the model's own for other engines."""
+    """Tokens for one call's prompt and reply. By default, 8192 for llama.cpp and the model's own for other engines."""
     slots: int = Field(2, ge=1, le=256)
     """llama.cpp: the calls that run at once. Each holds a whole context in memory."""
     quantization: str | None = None

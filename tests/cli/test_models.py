@@ -1,9 +1,7 @@
 import os
 import subprocess
 import sys
-from contextlib import asynccontextmanager
 
-import httpx
 import numpy as np
 import pytest
 from gguf import GGUFReader
@@ -12,45 +10,16 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
 from hdflow_cli.errors import CommandError
-from hdflow_cli.local.engines import prepare_engine
 from hdflow_cli.models import convert
 from hdflow_cli.models.find import choose, find_gguf
-from hdflow_cli.settings import EngineSettings
 from tests.cli import tiny_llama
-from tests.cli.commands import answers
-from tests.support import Served, eventually_async
-
-PROMPT = list(range(40, 120))
+from tests.cli.llama_cpp import PROMPT, llama_cpp, worst_error
+from tests.support import Served
 
 
 @pytest.fixture
 def find(tmp_path):
     return lambda model, quantization=None: find_gguf(str(model), quantization, tmp_path / "cache")
-
-
-@asynccontextmanager
-async def llama_cpp(folder, quantization):
-    settings = EngineSettings(
-        model=str(folder),
-        quantization=quantization,
-        cache_dir=folder / "cache",
-        context_length=256,
-        engine_args="cpuparams.n_threads=1 warmup=False",
-    )
-    engine = prepare_engine(settings)
-    headers = {"Authorization": f"Bearer {engine.api_key}"}
-    async with (
-        engine.child.running(folder / "log"),
-        httpx.AsyncClient(base_url=engine.url, headers=headers, timeout=60) as client,
-    ):
-        await eventually_async(lambda: answers(f"{engine.url}/health"))
-        yield client
-
-
-async def worst_error(client, expected):
-    body = {"prompt": PROMPT, "n_predict": 1, "n_probs": 40, "temperature": 0, "logit_bias": [[65, 100]]}
-    [step] = (await client.post("/completion", json=body)).json()["completion_probabilities"]
-    return max(abs(token["logprob"] - expected[token["id"]]) for token in step["top_logprobs"])
 
 
 async def test_a_sharded_llama_3_computes_and_tokenizes_as_the_original(tmp_path):
@@ -115,7 +84,11 @@ def test_an_interrupted_conversion_leaves_nothing_to_be_mistaken_for_a_model(tmp
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ({"config": {"model_type": "qwen3"}}, "architecture is qwen3"),
+        ({"config": {"model_type": "gemma3"}}, "architecture is gemma3"),
+        ({"config": {"model_type": "qwen3"}}, "rope scaling is llama3"),
+        ({"config": {"model_type": "qwen2", "use_sliding_window": True}}, "sets use_sliding_window"),
+        ({"config": {"model_type": "smollm3", "no_rope_layers": [1, 0]}}, "not every fourth"),
+        ({"config": {"model_type": "smollm3", "no_rope_layer_interval": 2}}, "not every fourth"),
         ({"config": {"rope_scaling": {"type": "yarn"}}}, "rope scaling is yarn"),
         ({"config": {"quantization_config": {"bits": 4}}}, "sets quantization_config"),
         ({"tokenizer": {"pre_tokenizer": {"type": "Metaspace"}}}, "tokenizer is not"),

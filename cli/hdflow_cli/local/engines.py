@@ -17,7 +17,7 @@ from hdflow_cli.local.children import Child
 from hdflow_cli.server import free_port
 from hdflow_cli.settings import EngineSettings
 
-LLAMA_CONTEXT_LENGTH = 4096
+LLAMA_CONTEXT_LENGTH = 8192
 
 
 @dataclass
@@ -48,7 +48,7 @@ def _llama_cpp(settings: EngineSettings, api_key: str) -> LocalEngine:
     port = free_port()
     fields = {
         "model.path": file,
-        "model_alias": Path(settings.started_model).name,
+        "model_alias": Path(settings.started_model).absolute().name,
         "port": port,
         "ui": False,
         # Each slot has a context of its own. In a shared one, an overflow fails every call that is running.

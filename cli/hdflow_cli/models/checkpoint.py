@@ -6,9 +6,13 @@ from typing import Any
 
 from gguf.utility import LocalTensor, SafetensorsLocal
 
+from hdflow_cli.models.architectures import ARCHITECTURES
+
 INDEX = "model.safetensors.index.json"
 DESCRIPTION = ["config.json", "tokenizer.json", "tokenizer_config.json", "chat_template.jinja", INDEX]
 """Everything but the weights: enough to tell whether they are worth downloading."""
+NO_ROPE_INTERVAL = 4
+"""Every fourth layer of SmolLM3 has no rotary embedding. llama.cpp knows no other pattern."""
 
 
 class Unconvertible(Exception):
@@ -27,26 +31,38 @@ def read_json(file: Path) -> Any:
 def read_config(folder: Path) -> dict[str, Any]:
     """config.json, with the defaults that Transformers would fill in, and its rotary settings under `rope`."""
     config: dict[str, Any] = read_json(folder / "config.json")
-    if config.get("model_type") != "llama":
-        raise Unconvertible(f"its architecture is {config.get('model_type')}, not llama")
+    if not (architecture := ARCHITECTURES.get(config.get("model_type", ""))):
+        raise Unconvertible(f"its architecture is {config.get('model_type')}, not one of {', '.join(ARCHITECTURES)}")
     if config.get("hidden_act", "silu") != "silu":
         raise Unconvertible(f"its activation is {config['hidden_act']}, not silu")
-    for feature in ("quantization_config", "attention_bias", "mlp_bias"):
+    for feature in ("quantization_config", "attention_bias", "mlp_bias", "use_sliding_window"):
         if config.get(feature):
             raise Unconvertible(f"its config.json sets {feature}")
+    if config["model_type"] == "smollm3":
+        _check_no_rope_layers(config)
 
     # Transformers 5 writes `rope_parameters`, and earlier versions `rope_scaling` and `rope_theta`.
     rope = config.get("rope_parameters") or config.get("rope_scaling") or {}
-    rope = {"rope_theta": config.get("rope_theta", 10_000), "rope_type": rope.get("type", "default"), **rope}
-    if rope["rope_type"] not in ("default", "llama3"):
-        raise Unconvertible(f"its rope scaling is {rope['rope_type']}, not llama3 or none")
+    theta = config.get("rope_theta", architecture.rope_theta)
+    rope = {"rope_theta": theta, "rope_type": rope.get("type", "default"), **rope}
+    if rope["rope_type"] not in architecture.rope_types:
+        raise Unconvertible(f"its rope scaling is {rope['rope_type']}, not {' or '.join(architecture.rope_types)}")
 
     heads = config["num_attention_heads"]
     return config | {
         "rope": rope,
         "num_key_value_heads": config.get("num_key_value_heads") or heads,
-        "head_dim": config.get("head_dim") or config["hidden_size"] // heads,
+        "head_dim": config.get("head_dim") or architecture.head_dim or config["hidden_size"] // heads,
     }
+
+
+def _check_no_rope_layers(config: dict[str, Any]) -> None:
+    def rotating(interval: int) -> list[int]:
+        return [int(layer % interval != 0) for layer in range(1, config["num_hidden_layers"] + 1)]
+
+    stated = config.get("no_rope_layers") or rotating(config.get("no_rope_layer_interval", NO_ROPE_INTERVAL))
+    if stated[: config["num_hidden_layers"]] != rotating(NO_ROPE_INTERVAL):
+        raise Unconvertible("its layers without rotary embeddings are not every fourth one")
 
 
 def weight_files(folder: Path) -> list[str]:

@@ -1,4 +1,4 @@
-"""Writes a Llama-architecture safetensors model as a quantised GGUF file, one tensor at a time."""
+"""Writes a safetensors model as a quantised GGUF file, one tensor at a time."""
 
 import math
 import os
@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from rich.console import Console
 from rich.progress import Progress
 
+from hdflow_cli.models.architectures import ARCHITECTURES
 from hdflow_cli.models.checkpoint import Unconvertible, read_config, read_tensors
 from hdflow_cli.models.vocabulary import Vocabulary
 
@@ -33,6 +34,7 @@ class Weight:
     source: LocalTensor
     type: Type
     rotary_heads: int | None
+    """Where set, the two halves of each head's rows are interleaved."""
 
     @property
     def size_bytes(self) -> int:
@@ -41,7 +43,6 @@ class Weight:
     def encode(self) -> NDArray[Any]:
         rows = self.source.mmap_bytes().reshape(math.prod(self.source.shape[:-1]), -1)
         if self.rotary_heads:
-            # Transformers rotates a head's first half against its second; llama.cpp rotates neighbours.
             rows = rows.reshape(self.rotary_heads, 2, -1, rows.shape[1]).swapaxes(1, 2).reshape(rows.shape)
         parts = np.split(rows, range(ROWS_AT_ONCE, len(rows), ROWS_AT_ONCE))
         floats = (gguf.dequantize(part, SOURCE_TYPES[self.source.dtype]) for part in parts)
@@ -61,7 +62,7 @@ def convert(folder: Path, target: Path, quantization: str) -> None:
     weights = _plan(read_tensors(folder), config, Type[quantization.upper()])
     partial = target.with_suffix(".partial")
     try:
-        with closing(gguf.GGUFWriter(partial, "llama")) as writer:
+        with closing(gguf.GGUFWriter(partial, config["model_type"])) as writer:
             _describe(writer, config, quantization)
             Vocabulary(folder, config["vocab_size"]).write(writer)
             _write(writer, weights, _rope_factors(config), f"Converting to {quantization}")
@@ -73,19 +74,22 @@ def convert(folder: Path, target: Path, quantization: str) -> None:
 
 
 def _plan(tensors: dict[str, LocalTensor], config: dict[str, Any], wanted: Type) -> list[Weight]:
-    names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
+    architecture = ARCHITECTURES[config["model_type"]]
+    names = gguf.get_tensor_name_map(architecture.gguf, config["num_hidden_layers"])
+    suffixes = [".weight", ".bias"] if architecture.has_biases else [".weight"]
     heads = {"q_proj": config["num_attention_heads"], "k_proj": config["num_key_value_heads"]}
     weights = []
     for source_name, source in tensors.items():
         # llama.cpp computes the frequencies, and uses the embeddings where there is no output matrix.
         if source_name.endswith("inv_freq") or (source_name == "lm_head.weight" and config.get("tie_word_embeddings")):
             continue
-        name = names.get_name(source_name, try_suffixes=[".weight"])
+        name = names.get_name(source_name, try_suffixes=suffixes)
         if name is None:
-            raise Unconvertible(f"its tensor {source_name} is no part of the Llama architecture")
+            raise Unconvertible(f"its tensor {source_name} is no part of the {config['model_type']} architecture")
         if source.dtype not in SOURCE_TYPES:
             raise Unconvertible(f"its tensor {source_name} is {source.dtype}, not one of {', '.join(SOURCE_TYPES)}")
-        weights.append(Weight(name, source, _stored_type(name, source, wanted), heads.get(source_name.split(".")[-2])))
+        rotary_heads = heads.get(source_name.split(".")[-2]) if architecture.rotates_neighbours else None
+        weights.append(Weight(name, source, _stored_type(name, source, wanted), rotary_heads))
     return weights
 
 
