@@ -13,22 +13,24 @@ Message = dict[str, Any]
 
 
 class Chat(BaseModel):
-    """What a chat completion adds to a request. The request's `problem` is the text of the last user turn."""
+    """What the OpenAI routes add to a request. The request's `problem` is the text of the last user turn."""
 
     messages: list[Message]
     """The whole conversation. Content is a string, unless it holds an image."""
     temperature: float | None = None
-    """For `direct` and `fast` only."""
+    """The request's own, repeated for older workers."""
     top_p: float | None = None
-    """For `direct` and `fast` only."""
+    """The request's own, repeated for older workers."""
     stop: list[str] = Field(default_factory=list)
     """For the final reply only."""
     response_format: dict[str, Any] | None = None
-    """For the final reply only: OpenAI's `json_object` or `json_schema`."""
+    """OpenAI's `json_object` or `json_schema`."""
     passthrough: dict[str, Any] = Field(default_factory=dict)
-    """Fields such as `tools`, sent to the engine as they are in `direct` mode."""
+    """Fields such as `tools` and `reasoning_effort`, as they came. Mode `direct` sends them all to the engine."""
     direct_reason: str | None = None
-    """Why the mode was changed to `direct`, if it was: `tools` or `images`."""
+    """Why the mode was changed to `direct`, if it was: `tools`, `images` or `no_problem`."""
+    response: dict[str, Any] | None = None
+    """What the gateway keeps of a request to `/v1/responses`, to answer later requests about it."""
 
 
 class Job(BaseModel):

@@ -58,8 +58,7 @@ def create_app(settings: GatewaySettings) -> FastAPI:
     app.state.settings = settings
     app.state.access = Access(settings)
     handle_errors(app)
-    app.include_router(solve.router)
-    app.include_router(openai.router)
-    app.include_router(playground.router)
+    for router in (solve.router, *openai.routers, playground.router):
+        app.include_router(router)
     app.include_router(health_routes(lambda: app.state.store.unready(), lambda: metrics.refresh(app.state.store)))
     return app

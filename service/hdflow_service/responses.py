@@ -14,7 +14,15 @@ KEEPALIVE = b": keep-alive\n\n"
 
 
 def job_headers(result: Result) -> dict[str, str]:
-    return {ID_HEADER: result.id} | ({"X-HDFlow-Route": result.route} if result.route else {})
+    """Many client libraries drop a body's unknown fields, but show its headers."""
+    headers = {
+        ID_HEADER: result.id,
+        "X-HDFlow-Route": result.route,
+        "X-HDFlow-Verified-By": result.verified_by,
+        "X-HDFlow-Confidence": result.confidence,
+        "Retry-After": 1 if result.error and result.error.code == "overloaded" else None,
+    }
+    return {name: str(value) for name, value in headers.items() if value is not None}
 
 
 def job_response(result: Result, status: int = 200) -> Response:

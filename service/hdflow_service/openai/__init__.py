@@ -1,5 +1,8 @@
-"""OpenAI's chat completions and models, over the same jobs as `/solve`."""
+"""OpenAI's chat completions, responses and models, over the same jobs as `/solve`."""
 
-from hdflow_service.openai.routes import router
+from hdflow_service.openai import models
+from hdflow_service.openai.chat import routes as chat
 
-__all__ = ["router"]
+routers = (chat.router, models.router)
+
+__all__ = ["routers"]

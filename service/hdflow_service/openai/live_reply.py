@@ -2,12 +2,10 @@
 
 from typing import Any
 
-from hdflow.events import Asking, Delta, Event, Started
+from hdflow.events import DIRECT, Asking, Delta, Event, Started
 from hdflow.result import Reply
 from hdflow_service.errors import Refusal
-from hdflow_service.openai.thinking import REPLY_STAGE
-
-MessageDelta = dict[str, Any]
+from hdflow_service.openai.pieces import Calls, Fragment, Piece, Text
 
 
 class LiveReply:
@@ -17,38 +15,42 @@ class LiveReply:
         self._call: int | None = None
         self._written = 0
         """The characters of content that this call has written."""
+        self._scored = 0
+        """The log probabilities that this call has given."""
         self._content = ""
+        self._sent_scores = 0
         self._tool_calls: dict[int, dict[str, str]] = {}
         """The id, name and arguments that were sent, by the engine's index."""
 
-    def add(self, event: Event | None) -> MessageDelta:
-        """What this event adds to the message. Raises `Refusal` if it contradicts what was sent."""
+    def add(self, event: Event | None) -> list[Piece]:
+        """What this event adds to the reply. Raises `Refusal` if it contradicts what was sent."""
         match event:
             case Delta() if event.call == self._call:
-                return _delta(self._new_text(event.text), [self._new_fragment(each) for each in event.tool_calls or ()])
-            case Asking() if event.stage == REPLY_STAGE:
+                text = Text(self._new_text(event.text), self._new_scores(event.logprobs or []))
+                return _pieces(text, [self._new_fragment(each) for each in event.tool_calls or ()])
+            case Asking() if event.stage == DIRECT:
                 if self._tool_calls:  # Their ids are random, so no call repeats them.
                     raise _interrupted()
-                self._call, self._written = event.call, 0
+                self._call, self._written, self._scored = event.call, 0, 0
             case Started():
                 self._call = None
-        return {}
+        return []
 
-    def rest(self, reply: Reply) -> MessageDelta:
-        """What is missing from the message: all of it, unless the reply was a call's own text."""
+    def rest(self, reply: Reply) -> list[Piece]:
+        """What is missing from the reply: all of it, unless it was a call's own text."""
         sent, whole = list(self._tool_calls.values()), reply.tool_calls or []
         if len(sent) > len(whole):
             raise _interrupted()
         fragments = []
         for index, call in enumerate(whole):
-            fields = {"id": call["id"], **call["function"]}
+            fields = {"id": call["id"], "name": call["function"]["name"], "arguments": call["function"]["arguments"]}
             if index >= len(sent):
-                fragments.append(_fragment(index, fields, is_first=True))
+                fragments.append(Fragment(index, is_first=True, **fields))
             elif sent[index] != fields:
                 missing = {name: _after(sent[index][name], text) for name, text in fields.items()}
-                fragments.append(_fragment(index, missing, is_first=False))
-        delta = _delta(_after(self._content, reply.content or ""), fragments)
-        return delta | {"content": ""} if reply.content == "" else delta
+                fragments.append(Fragment(index, is_first=False, **missing))
+        text = Text(_after(self._content, reply.content or ""), (reply.logprobs or [])[self._sent_scores :])
+        return _pieces(text, fragments) or ([text] if reply.content == "" else [])
 
     def _new_text(self, text: str) -> str:
         repeated = self._content[self._written : self._written + len(text)]
@@ -57,7 +59,13 @@ class LiveReply:
         self._content += new
         return new
 
-    def _new_fragment(self, fragment: dict[str, Any]) -> dict[str, Any]:
+    def _new_scores(self, logprobs: list[dict[str, Any]]) -> list[dict[str, Any]]:
+        new = logprobs[self._sent_scores - self._scored :]
+        self._scored += len(logprobs)
+        self._sent_scores += len(new)
+        return new
+
+    def _new_fragment(self, fragment: dict[str, Any]) -> Fragment:
         """Some engines repeat the id in each fragment, and clients would join them all."""
         key, function = fragment.get("index", 0), fragment.get("function") or {}
         is_first = key not in self._tool_calls
@@ -66,22 +74,12 @@ class LiveReply:
         fields["id"] = "" if sent["id"] else fragment.get("id") or ""
         for name, text in fields.items():
             sent[name] += text
-        return _fragment(list(self._tool_calls).index(key), fields, is_first)
+        return Fragment(list(self._tool_calls).index(key), is_first, **fields)
 
 
-def _delta(content: str, tool_calls: list[dict[str, Any]]) -> MessageDelta:
-    return {name: value for name, value in (("content", content), ("tool_calls", tool_calls)) if value}
-
-
-def _fragment(index: int, fields: dict[str, str], is_first: bool) -> dict[str, Any]:
-    fragment: dict[str, Any] = {"index": index, "function": {"arguments": fields["arguments"]}}
-    if is_first:
-        fragment["type"] = "function"
-    if fields["id"]:
-        fragment["id"] = fields["id"]
-    if fields["name"]:
-        fragment["function"]["name"] = fields["name"]
-    return fragment
+def _pieces(text: Text, fragments: list[Fragment]) -> list[Piece]:
+    pieces: list[Piece] = [text] if text.text or text.logprobs else []
+    return [*pieces, Calls(fragments)] if fragments else pieces
 
 
 def _after(sent: str, whole: str) -> str:

@@ -1,37 +1,45 @@
 """A conversation as callers write it, and as engines take it."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
 from hdflow.job import Message
-from hdflow.request import Input
+from hdflow_service.openai.attachments import Attachment
+from hdflow_service.openai.fields import Lenient
+from hdflow_service.openai.history import without_thinking
 
-
-class Lenient(Input):
-    """Clients add fields of their own, and send back those of our replies."""
-
-    model_config = ConfigDict(extra="ignore")
+ImageUrl = Annotated[str, Field(pattern=r"^(data:|https?://)")]
 
 
 class Image(Lenient):
-    url: str = Field(pattern=r"^(data:|https?://)")
+    url: ImageUrl
     detail: str | None = None
 
 
 class Part(Lenient):
-    """It has the field that its type names."""
+    """It has the field that its type names. Thinking that a client sends back as a part is not read."""
 
-    type: Literal["text", "refusal", "image_url"]
+    type: Literal["text", "refusal", "image_url", "file", "thinking", "reasoning"]
     text: str | None = None
     refusal: str | None = None
     image_url: Image | None = None
+    file: Attachment | None = None
 
     @model_validator(mode="after")
     def _has_its_field(self) -> Self:
-        if getattr(self, self.type) is None:
+        if getattr(self, self.type, "") is None:
             raise ValueError(f"a part of this type must have {self.type}")
         return self
+
+    @property
+    def is_text(self) -> bool:
+        return self.type in ("text", "refusal")
+
+    @property
+    def is_shown(self) -> bool:
+        """Whether it goes into a prompt."""
+        return self.is_text or self.type == "image_url"
 
     def for_engine(self) -> Message:
         if self.type == "image_url":
@@ -67,6 +75,10 @@ class Turn(Lenient):
     refusal: str | None = None
     tool_calls: list[ToolCall] = Field(default_factory=list, fail_fast=True)
     tool_call_id: str | None = None
+    reasoning: Any = None
+    """Read only in a turn with `tool_calls`, whose thinking some models need in order to go on."""
+    reasoning_content: Any = None
+    """The same."""
 
     @model_validator(mode="after")
     def _is_complete(self) -> Self:
@@ -81,17 +93,31 @@ class Turn(Lenient):
         return any(part.type == "image_url" for part in self.content)
 
     @property
-    def text(self) -> str:
-        texts = (getattr(part, part.type) for part in self.content if part.type != "image_url")
-        return "\n".join(texts) or self.refusal or ""
+    def attachments(self) -> list[Attachment]:
+        return [part.file for part in self.content if part.type == "file" and part.file]
 
-    def for_engine(self) -> Message:
-        """Few chat templates know the role `developer`, or content in parts."""
+    @property
+    def text(self) -> str:
+        """A turn that has only files names them, so that it still says something."""
+        text = "\n".join(getattr(part, part.type) for part in self.content if part.is_text) or self.refusal or ""
+        if not text.strip() and self.attachments:
+            return f"(Attached: {', '.join(each.filename for each in self.attachments)})"
+        return text
+
+    def for_engine(self, is_last: bool) -> Message:
+        """Few chat templates know the role `developer`, or content in parts.
+
+        An assistant's turn that comes last is there to be continued, so its thinking stays.
+        """
         message: Message = {"role": "system" if self.role == "developer" else self.role}
         if self.has_image:
-            message["content"] = [part.for_engine() for part in self.content]
+            message["content"] = [part.for_engine() for part in self.content if part.is_shown]
         elif self.content or not self.tool_calls:
-            message["content"] = self.text
+            is_old_reply = self.role == "assistant" and not is_last
+            message["content"] = without_thinking(self.text) if is_old_reply else self.text
         if self.tool_calls:
             message["tool_calls"] = [call.model_dump() for call in self.tool_calls]
+            if (thinking := self.reasoning_content or self.reasoning) and isinstance(thinking, str):
+                # Engines differ in which of the two they read.
+                message["reasoning"] = message["reasoning_content"] = thinking
         return message | self.model_dump(include={"name", "tool_call_id"}, exclude_none=True)

@@ -1,17 +1,36 @@
-"""What ended jobs come to in OpenAI's terms, streamed or not."""
+"""What ended jobs come to in OpenAI's terms, in either API, streamed or not."""
 
 import math
-from collections.abc import Sequence
+from typing import Any, Literal, cast
+
+from typing_extensions import TypedDict
 
 from hdflow.errors import http_status
-from hdflow.result import Error, Reply, Result, Tokens
-from hdflow_service.openai.shapes import CompletionUsage, JobSummary
-from hdflow_service.openai.thinking import REPLY_STAGE
+from hdflow.events import DIRECT
+from hdflow.result import Candidate, Error, Notice, Reply, Result, Route, Verifier
 
 # LangChain and LiteLLM know this error by these phrases, not by its code, and then trim or fall back.
 TOO_LONG = (
     "The input exceeds the context window (context_length_exceeded): it is longer than the model's context length."
 )
+
+
+class JobSummary(TypedDict):
+    """The job behind a reply, in the fields of its result. `GET /solve/{id}` has the rest."""
+
+    id: str
+    answer: str | None
+    value: Any
+    verified_by: Verifier | None
+    confidence: float | None
+    candidates: list[Candidate]
+    warnings: list[Notice]
+    route: Route | None
+    route_reason: str | None
+    rung: int | None
+    model: str | None
+    stopped_by: Literal["budget", "deadline"] | None
+    metadata: dict[str, str]
 
 
 class NoReply(Exception):
@@ -35,39 +54,17 @@ def reply_of(result: Result) -> Reply:
     return result.reply
 
 
-def completion_id(job_id: str) -> str:
-    return f"chatcmpl-{job_id}"
-
-
 def summary(result: Result) -> JobSummary:
-    return {
-        "id": result.id,
-        "answer": result.answer,
-        "route": result.route,
-        "route_reason": result.route_reason,
-        "verified_by": result.verified_by,
-        "stopped_by": result.stopped_by,
-    }
+    return cast(JobSummary, {name: getattr(result, name) for name in JobSummary.__annotations__})
 
 
-def usage(results: Sequence[Result]) -> CompletionUsage:
-    total = Tokens()
-    for result in results:
-        total.add(result.usage)
-    return {
-        "prompt_tokens": total.prompt_tokens,
-        "completion_tokens": total.completion_tokens,
-        "total_tokens": total.total_tokens,
-        "prompt_tokens_details": {"cached_tokens": total.cached_tokens},
-        "completion_tokens_details": {"reasoning_tokens": sum(map(_reasoning_tokens, results))},
-    }
-
-
-def _reasoning_tokens(result: Result) -> int:
+def reasoning_tokens(result: Result) -> int:
     """A model's own thinking in a direct call is counted with its reply, so the count is shared out by length."""
-    reply = reply_of(result)
-    if not reply.reasoning:
+    reply, direct = result.reply, result.usage.by_stage.get(DIRECT)
+    if reply is None:
+        return result.usage.completion_tokens
+    if not (reply.reasoning and direct):
         return reply.reasoning_tokens
     said = len(reply.content or "") + sum(len(call["function"]["arguments"]) for call in reply.tool_calls or ())
     share = len(reply.reasoning) / (len(reply.reasoning) + said)
-    return reply.reasoning_tokens + math.ceil(share * result.usage.by_stage[REPLY_STAGE].completion_tokens)
+    return min(reply.reasoning_tokens + math.ceil(share * direct.completion_tokens), result.usage.completion_tokens)

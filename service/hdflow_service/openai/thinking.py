@@ -5,11 +5,8 @@ import textwrap
 from collections import deque
 from dataclasses import dataclass, field
 
-from hdflow.events import Asking, Call, Delta, Event, Program, Proposed, Started, Step, Verdict
+from hdflow.events import DIRECT, TRIAGE, Asking, Call, Delta, Event, Program, Proposed, Started, Step, Verdict
 
-REPLY_STAGE = "direct"
-"""The text of such a call is the reply itself."""
-UNSHOWN_STAGE = "triage"
 CUT_SHORT = " […]"
 
 
@@ -59,9 +56,9 @@ class Thinking:
         match event:
             case Delta() if event.call in self._open:
                 self._open[event.call].write(event.reasoning, event.text)
-            case Asking() if event.stage != UNSHOWN_STAGE:
+            case Asking() if event.stage != TRIAGE:
                 self._begin(event)
-            case Call() if event.stage != UNSHOWN_STAGE:
+            case Call() if event.stage != TRIAGE:
                 if event.call not in self._open:
                     self._begin(event)
                 passage = self._open.pop(event.call)
@@ -108,7 +105,7 @@ class Thinking:
         return text
 
     def _begin(self, call: Asking | Call) -> None:
-        is_reply = call.stage == REPLY_STAGE
+        is_reply = call.stage == DIRECT
         heading = "" if is_reply else _heading(call, call.expert or call.stage)
         self._open[call.call] = _Passage(heading, is_open=True, is_reply=is_reply)
         self._trial(call).passages.append(self._open[call.call])

@@ -50,8 +50,11 @@ def test_a_reply_is_readable_and_comes_with_its_thinking_job_and_cost(stack, sdk
     assert choice.message.reasoning == choice.message.reasoning_content == thinking
     assert (completion.id, completion._request_id, completion.model) == (f"chatcmpl-{id}", id, "hdflow-hybrid")
     job = {"id": id, "answer": "42", "route": "fast", "route_reason": "verdict_passed", "verified_by": "self"}
-    assert completion.hdflow == job | {"stopped_by": None}
-    assert response.headers["x-hdflow-route"] == "fast"
+    result = stack.http.get(f"/solve/{id}").json()
+    trust = ("confidence", "candidates", "warnings", "value", "rung", "model", "metadata", "stopped_by")
+    assert completion.hdflow == job | {name: result[name] for name in trust}
+    assert completion.hdflow["candidates"][0]["answer"] == "42"
+    assert (response.headers["x-hdflow-route"], response.headers["x-hdflow-verified-by"]) == ("fast", "self")
     usage, spent = completion.usage, stack.engine.usage
     assert (usage.prompt_tokens, usage.total_tokens) == (spent.prompt_tokens, spent.total_tokens)
     assert usage.completion_tokens == usage.completion_tokens_details.reasoning_tokens == spent.completion_tokens

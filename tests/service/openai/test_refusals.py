@@ -6,15 +6,20 @@ from pathlib import Path
 import pytest
 from openai.types.chat.completion_create_params import CompletionCreateParamsStreaming
 
-from hdflow_service.openai import jobs
+from hdflow_service.openai import parameters
 from hdflow_service.openai.request import ChatRequest
 from tests.support import Stack
 
 QUESTION = {"role": "user", "content": "What is 6 times 7?"}
+TOOL = {"type": "function", "function": {"name": "f"}}
 
 
 def saying(content):
     return {"messages": [{"role": "user", "content": content}]}
+
+
+def attaching(**file):
+    return saying([{"type": "file", "file": file}])
 
 
 @pytest.fixture(scope="module")
@@ -37,6 +42,17 @@ def gateway(redis_server):
         (saying([{"type": "text"}]), "messages.0.content.0"),
         (saying([{"type": "input_audio", "input_audio": {}}]), "messages.0.content.0.type"),
         (saying([{"type": "image_url", "image_url": {"url": "cat.png"}}]), "messages.0.content.0.image_url.url"),
+        (attaching(file_id="file-1"), "messages.0.content.0.file"),
+        (attaching(file_data="YQ=="), "messages.0.content.0.file.filename"),
+        (attaching(filename="../a.csv", file_data="YQ=="), "messages.0.content.0.file"),
+        (attaching(filename="a.csv", file_data="a,b"), "messages.0.content.0.file"),
+        (attaching(filename="a.csv", file_data="data:text/csv"), "messages.0.content.0.file"),
+        (saying([{"type": "file", "file": {"filename": f"{n}", "file_data": ""}} for n in range(11)]), "files"),
+        ({"files": [{"name": "a/b", "content": ""}]}, "files.0.name"),
+        ({"thinking": "deep"}, "thinking"),
+        ({"min_confidence": 2}, "min_confidence"),
+        ({"top_logprobs": 2}, "top_logprobs"),
+        ({"tools": [TOOL], "tool_choice": {"type": "function", "function": {"name": "g"}}}, "tool_choice"),
         ({"max_tokens": 0}, "max_tokens"),
         ({"max_completion_tokens": 51}, "max_completion_tokens"),
         ({"temperature": 2.5}, "temperature"),
@@ -70,6 +86,11 @@ def test_a_400_names_the_parameter(gateway, fields, param):
     assert not gateway.redis.keys("*job:*")
 
 
+def test_a_file_id_is_refused_by_name(gateway):
+    response = gateway.http.post("/v1/chat/completions", json=attaching(file_id="file-1"))
+    assert "file_id is not supported" in response.json()["error"]["message"]
+
+
 def test_every_route_needs_a_key(gateway):
     for method, path in (("GET", "/v1/models"), ("GET", "/v1/models/hdflow"), ("POST", "/v1/chat/completions")):
         assert gateway.http.request(method, path, headers={"Authorization": "Bearer other"}).status_code == 401
@@ -77,7 +98,7 @@ def test_every_route_needs_a_key(gateway):
 
 def test_the_docs_list_every_parameter():
     docs = (Path(__file__).parents[3] / "docs/openai.md").read_text()
-    known = {*ChatRequest.model_fields, *jobs.PREFERENCES, *jobs.DIRECT_ONLY, *jobs.UNSUPPORTED}
+    known = {*ChatRequest.model_fields, *parameters.PREFERENCES, *parameters.DIRECT_ONLY, *parameters.UNSUPPORTED}
     assert not {
         name for name in known | CompletionCreateParamsStreaming.__annotations__.keys() if f"`{name}`" not in docs
     }

@@ -6,6 +6,7 @@ from hdflow.events import Asking, Call, Delta, Program, Proposed, Started
 from hdflow.result import Reply, Tokens
 from hdflow_service.errors import Refusal
 from hdflow_service.openai.live_reply import LiveReply
+from hdflow_service.openai.pieces import Calls, Fragment, Text
 from hdflow_service.openai.thinking import Thinking
 
 
@@ -61,11 +62,18 @@ def test_a_tool_calls_id_is_sent_once_and_its_missing_end_is_made_up():
     fragments = [{"index": 3, "id": "c", "function": function} for function in ({"name": "f"}, {"arguments": "{"})]
     whole = {"id": "c", "type": "function", "function": {"name": "f", "arguments": "{}"}}
 
-    assert reply.add(Delta(call=1, tool_calls=fragments))["tool_calls"] == [
-        {"index": 0, "id": "c", "type": "function", "function": {"name": "f", "arguments": ""}},
-        {"index": 0, "function": {"arguments": "{"}},
+    assert reply.add(Delta(call=1, tool_calls=fragments)) == [
+        Calls([Fragment(0, True, "c", "f", ""), Fragment(0, False, "", "", "{")])
     ]
-    rest = reply.rest(Reply(content=None, tool_calls=[whole]))
-    assert rest == {"tool_calls": [{"index": 0, "function": {"arguments": "}"}}]}
+    assert reply.rest(Reply(content=None, tool_calls=[whole])) == [Calls([Fragment(0, False, "", "", "}")])]
     with pytest.raises(Refusal):
         reply.rest(Reply(content="No call after all."))
+
+
+def test_each_log_probability_is_sent_once_though_the_call_is_made_again():
+    reply, (a, b, c) = LiveReply(), ({"token": token} for token in "abc")
+    first = (asking(1, "direct", "direct"), Delta(call=1, text="a", logprobs=[a]))
+    second = (asking(2, "direct", "direct"), Delta(call=2, text="ab", logprobs=[a, b]))
+
+    assert [piece for event in first + second for piece in reply.add(event)] == [Text("a", [a]), Text("b", [b])]
+    assert reply.rest(Reply(content="abc", logprobs=[a, b, c])) == [Text("c", [c])]

@@ -1,33 +1,10 @@
-"""The bodies that the OpenAI routes answer with."""
+"""The body of a chat completion."""
 
 from typing import Any, Literal, NotRequired
 
-from typing_extensions import TypedDict  # Pydantic needs this one before Python 3.12.
+from typing_extensions import TypedDict
 
-from hdflow.result import Route, Verifier
-
-
-class Model(TypedDict):
-    id: str
-    object: Literal["model"]
-    created: int
-    owned_by: str
-
-
-class ModelList(TypedDict):
-    object: Literal["list"]
-    data: list[Model]
-
-
-class JobSummary(TypedDict):
-    """The job behind a choice. `GET /solve/{id}` has the rest."""
-
-    id: str
-    answer: str | None
-    route: Route | None
-    route_reason: str | None
-    verified_by: Verifier | None
-    stopped_by: Literal["budget", "deadline"] | None
+from hdflow_service.openai.outcome import JobSummary
 
 
 class AssistantMessage(TypedDict):
@@ -41,10 +18,15 @@ class AssistantMessage(TypedDict):
     tool_calls: NotRequired[list[dict[str, Any]]]
 
 
+class Logprobs(TypedDict):
+    content: list[dict[str, Any]]
+    refusal: None
+
+
 class Choice(TypedDict):
     index: int
     message: AssistantMessage
-    logprobs: None
+    logprobs: Logprobs | None
     finish_reason: str
     hdflow: NotRequired[JobSummary]
 
