@@ -14,7 +14,7 @@ from hdflow_service.errors import Refusal, shown
 
 def admit(request: SolveRequest, chat: Chat | None, settings: GatewaySettings) -> Job:
     """A value past its cap is refused. A default past its cap is lowered to it."""
-    for field, text in (("problem", request.problem), ("check", request.check or "")):
+    for field, text in (("problem", request.problem), ("check", request.check or ""), ("tests", request.tests or "")):
         if len(text) > settings.max_problem_chars:
             message = f"{field} may have {settings.max_problem_chars} characters, and has {len(text)}."
             raise Refusal(422, "string_too_long", message, field)

@@ -11,8 +11,6 @@ Jobs that are still open when the response ends are cancelled, unless they are m
 """
 
 import asyncio
-import hashlib
-import json
 from collections import deque
 from collections.abc import AsyncIterator, Sequence
 from typing import Annotated
@@ -28,6 +26,7 @@ from hdflow.store import RETRY_S, Audience, GatewayStore, Idempotency, Refused, 
 from hdflow_service.admission import admit, explain
 from hdflow_service.errors import no_such_job
 from hdflow_service.follower import Feed, Follower
+from hdflow_service.idempotency import idempotency
 
 MOST_ABANDONED = 10_000
 
@@ -82,13 +81,13 @@ class Caller:
     async def submit(self, jobs: Sequence[Job]) -> Follower:
         """Queues all the jobs or none. The follower gets every event if they have `stream`, and else only results."""
         audience: Audience = "watchers" if jobs[0].request.stream else "waiters"
-        idempotency = self._idempotency(jobs)
+        once = self._idempotency(jobs)
         # It listens before the jobs exist, and a submit whose reply is lost still has its jobs cancelled.
         follower = self._follower([job.id for job in jobs], audience, jobs[0].deadline)
-        if idempotency is None:
+        if once is None:
             self._tied.append(follower)
         try:
-            ids = await self._store.submit(jobs, self._tenant, audience, idempotency)
+            ids = await self._store.submit(jobs, self._tenant, audience, once)
         except Refused as refused:
             follower.positions.clear()
             raise explain(refused, len(jobs), self._settings) from None
@@ -98,13 +97,13 @@ class Caller:
         return follower
 
     async def submit_in_background(self, job: Job) -> Result:
-        idempotency = self._idempotency([job])
+        once = self._idempotency([job])
         try:
-            [id] = await self._store.submit([job], self._tenant, None, idempotency)
+            [id] = await self._store.submit([job], self._tenant, None, once)
         except Refused as refused:
             raise explain(refused, 1, self._settings) from None
         except Unavailable:
-            if idempotency is None:  # It may have been stored, but its caller will never learn its id.
+            if once is None:  # It may have been stored, but its caller will never learn its id.
                 self._request.app.state.abandoned.add(job.id, self._tenant)
             raise
         return queued(job) if id == job.id else (await self.read(id)).result()
@@ -154,8 +153,7 @@ class Caller:
     def _idempotency(self, jobs: Sequence[Job]) -> Idempotency | None:
         if not (key := self._request.headers.get("idempotency-key")):
             return None
-        asked = json.dumps([job.model_dump(include={"request", "chat"}) for job in jobs], sort_keys=True)
-        return Idempotency(*(hashlib.sha256(text.encode()).hexdigest() for text in (key, asked)))
+        return idempotency(key, [(job.request, job.chat) for job in jobs])
 
     async def _interrupt_on_disconnect(self, follower: Follower) -> None:
         while (await self._request.receive())["type"] != "http.disconnect":

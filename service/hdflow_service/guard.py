@@ -1,19 +1,15 @@
 """Routes that check the caller before they read a body, and the body before they validate it."""
 
-import codecs
 from collections.abc import Callable, Coroutine
 from typing import Any
 
 from fastapi import APIRouter, Request, Response, Security
 from fastapi.routing import APIRoute
 from fastapi.security import HTTPBearer
-from pydantic_core import from_json
 from starlette.datastructures import MutableHeaders
 
 from hdflow.role import Envelope
-from hdflow_service.errors import Refusal
-
-MAX_NESTING = 64
+from hdflow_service.body import read_json
 
 _REASONS = {
     400: "The body is not JSON in UTF-8.",
@@ -47,7 +43,7 @@ class _GuardedRoute(APIRoute):
         async def guarded(request: Request) -> Response:
             request.state.tenant = request.app.state.access.tenant(request.headers)
             if request.method == "POST":
-                request = _JsonRequest(request, await _read(request, request.app.state.settings.max_body_bytes))
+                request = _JsonRequest(request, *await read_json(request, request.app.state.settings))
             return await handle(request)
 
         return guarded
@@ -56,41 +52,7 @@ class _GuardedRoute(APIRoute):
 class _JsonRequest(Request):
     """Its body is JSON whatever Content-Type says, since `curl -d` calls everything a form."""
 
-    def __init__(self, request: Request, body: bytes) -> None:
+    def __init__(self, request: Request, body: bytes, parsed: Any) -> None:
         MutableHeaders(scope=request.scope)["content-type"] = "application/json"
         super().__init__(request.scope, request.receive)
-        self._body, self._json = body, _parse(body)
-
-
-async def _read(request: Request, limit: int) -> bytes:
-    body = bytearray()
-    size = int(request.headers.get("content-length", 0))
-    if size <= limit:
-        async for chunk in request.stream():
-            body += chunk
-            if (size := len(body)) > limit:
-                break
-    if size > limit:
-        raise Refusal(413, "body_too_large", f"The body may have {limit} bytes, and has at least {size}.")
-    return bytes(body)
-
-
-def _parse(body: bytes) -> Any:
-    try:
-        # Unlike the standard library, this refuses lone surrogates, which could be neither stored nor sent on.
-        parsed = from_json(body.removeprefix(codecs.BOM_UTF8), allow_inf_nan=False)
-    except ValueError as error:
-        if "recursion limit" in str(error):
-            raise _too_deep() from error
-        raise Refusal(400, "invalid_json", f"The body is not valid JSON: {error}.") from error
-    level = [parsed]
-    for _ in range(MAX_NESTING + 1):
-        containers = [each for each in level if isinstance(each, dict | list)]
-        if not containers:
-            return parsed
-        level = [child for each in containers for child in (each.values() if isinstance(each, dict) else each)]
-    raise _too_deep()
-
-
-def _too_deep() -> Refusal:
-    return Refusal(422, "too_deeply_nested", f"The body may nest {MAX_NESTING} levels deep, and nests deeper.")
+        self._body, self._json = body, parsed

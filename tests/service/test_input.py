@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from hdflow.files import MOST_FILE_BYTES
 from hdflow.request import Options, SolveRequest
 from hdflow.settings import GatewaySettings
 from hdflow_service.admission import admit
@@ -135,3 +136,13 @@ def test_the_openapi_page_has_valid_examples_and_every_status(gateway):
     statuses = {gateway.http.post("/solve", json=each["value"] | {"background": True}).status_code for each in examples}
     assert statuses == {202}
     assert gateway.http.get("/docs").status_code == 200
+
+
+@pytest.mark.parametrize(
+    ("rest", "content", "status"),
+    [("x", "é" * (MOST_FILE_BYTES // 2), 202), ("x" * 200_000, "a,b", 413), ("x", "a" * 4 * MOST_FILE_BYTES, 413)],
+    ids=["the largest files", "too much beside the files", "far too large a file"],
+)
+def test_files_have_an_allowance_of_their_own(gateway, rest, content, status):
+    body = {"files": [{"name": "a.csv", "content": content}], "problem": rest, "background": True}
+    assert gateway.http.post("/solve", content=json.dumps(body)).status_code == status

@@ -178,3 +178,17 @@ def test_any_text_reaches_the_engine_and_comes_back_as_it_is(stack):
     events = list(stack.client.stream(problem, mode="direct"))
     assert "".join(event.text for event in events if event.type == "delta") == problem
     assert stack.engine.requests[0].prompt == problem
+
+
+def test_metadata_comes_back_in_every_state(make_stack):
+    stack, metadata = make_stack(workers=0), {"row": "7"}
+    stack.engine.script(fast=STALLING, direct=Reply("refused", status=400))
+    jobs = [stack.client.submit("x", mode=mode, metadata=metadata) for mode in ("hybrid", "direct", "fast")]
+    seen = [jobs[0], stack.client.get(jobs[0].id), stack.client.cancel(jobs[0].id)]
+    stack.add_worker()
+    eventually(lambda: stack.engine.stalled)
+    seen.append(stack.client.get(jobs[2].id))
+    stack.engine.release()
+    seen += [list(stack.client.events(job.id))[-1].result for job in jobs[1:]]
+    statuses = ["queued", "queued", "cancelled", "running", "failed", "succeeded"]
+    assert [(result.status, result.metadata) for result in seen] == [(status, metadata) for status in statuses]

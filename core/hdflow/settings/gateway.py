@@ -6,6 +6,7 @@ from typing import Annotated, Self
 from pydantic import Field, field_validator, model_validator
 from pydantic_settings import NoDecode
 
+from hdflow.files import MOST_FILE_BYTES
 from hdflow.settings.role import RoleSettings
 
 
@@ -27,9 +28,11 @@ class GatewaySettings(RoleSettings):
     """Host names, besides localhost, by which a gateway without keys may be called, separated by commas."""
 
     max_body_bytes: int = Field(4 * 2**20, ge=1)
-    """The largest request body."""
+    """The largest request body, apart from its files."""
+    max_body_files_bytes: int = Field(3 * MOST_FILE_BYTES + 2**16, ge=0)
+    """What files may add to a body. JSON's escapes can make a text three times as long."""
     max_problem_chars: int = Field(100_000, ge=1)
-    """The longest problem, and the longest check."""
+    """The longest problem, the longest check and the longest tests."""
     max_tokens: int = Field(200_000, ge=1)
     """The most tokens that one job may generate."""
     default_timeout_s: float = Field(1800, gt=0)

@@ -5,6 +5,7 @@ from hdflow.store.keys import Queue
 from hdflow.store.records import VERSION, Entry, Lease, Offer, Refused, Snapshot, event_line
 from hdflow.store.script import Unavailable
 from hdflow.store.store import RETRY_S, Store
+from hdflow.store.stored_job import unused_fields
 from hdflow.store.worker import WorkerStore
 
 __all__ = [
@@ -24,4 +25,5 @@ __all__ = [
     "WorkerStore",
     "event_line",
     "queued",
+    "unused_fields",
 ]

@@ -11,6 +11,7 @@ from hdflow.settings import GatewaySettings
 from hdflow.store.keys import Queue
 from hdflow.store.records import Entry, Refused, Snapshot
 from hdflow.store.store import Store
+from hdflow.store.stored_job import unused_fields
 
 Audience = Literal["watchers", "waiters"]
 """Watchers are sent all of a job's events, and waiters only its result."""
@@ -22,7 +23,7 @@ class Idempotency(NamedTuple):
 
 
 def queued(job: Job) -> Result:
-    return Result(id=job.id, status="queued", mode=job.request.mode)
+    return Result(id=job.id, status="queued", mode=job.request.mode, metadata=job.request.metadata)
 
 
 class GatewayStore(Store):
@@ -36,7 +37,7 @@ class GatewayStore(Store):
         """Queues all the jobs, or raises `Refused`. Returns their ids, or those of the request that this repeats."""
         outcome, *rest = await self._run(
             "submit",
-            *(to_json(part) for job in jobs for part in (job, queued(job))),
+            *(text for job in jobs for text in (to_json(job, exclude=unused_fields(job)), to_json(queued(job)))),
             jobs=[
                 {"id": job.id, "version": job.version, "accepted_at": job.accepted_at, "deadline": _ms(job.deadline)}
                 for job in jobs

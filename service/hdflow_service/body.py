@@ -1,0 +1,64 @@
+"""Reads a request's body as JSON, within the limits on its size and its nesting."""
+
+import codecs
+from typing import Any
+
+from fastapi import Request
+from pydantic_core import from_json, to_json
+
+from hdflow.settings import GatewaySettings
+from hdflow_service.errors import Refusal
+
+MAX_NESTING = 64
+
+
+async def read_json(request: Request, settings: GatewaySettings) -> tuple[bytes, Any]:
+    """The body, and what it says. Its `files` have an allowance of their own."""
+    limit = settings.max_body_bytes
+    body = await _read(request, limit, limit + settings.max_body_files_bytes)
+    parsed = _parse(body)
+    if len(body) > limit:
+        has_files = isinstance(parsed, dict) and parsed.get("files")
+        if (size := len(to_json(parsed | {"files": []}) if has_files else body)) > limit:
+            raise _too_large(limit, size)
+    return body, parsed
+
+
+async def _read(request: Request, limit: int, limit_with_files: int) -> bytes:
+    body = bytearray()
+    if (stated := int(request.headers.get("content-length", 0))) > limit_with_files:
+        raise _too_large(limit, stated, limit_with_files)
+    async for chunk in request.stream():
+        passes_limit = len(body) <= limit < len(body) + len(chunk)
+        body += chunk
+        if len(body) > limit_with_files:
+            raise _too_large(limit, len(body), limit_with_files)
+        if passes_limit and b'"files"' not in body:
+            raise _too_large(limit, max(stated, len(body)))
+    return bytes(body)
+
+
+def _too_large(limit: int, size: int, limit_with_files: int | None = None) -> Refusal:
+    files = f"or {limit_with_files} with its files" if limit_with_files else "apart from its files"
+    return Refusal(413, "body_too_large", f"The body may have {limit} bytes, {files}, and has at least {size}.")
+
+
+def _parse(body: bytes) -> Any:
+    try:
+        # Unlike the standard library, this refuses lone surrogates, which could be neither stored nor sent on.
+        parsed = from_json(body.removeprefix(codecs.BOM_UTF8), allow_inf_nan=False)
+    except ValueError as error:
+        if "recursion limit" in str(error):
+            raise _too_deep() from error
+        raise Refusal(400, "invalid_json", f"The body is not valid JSON: {error}.") from error
+    level = [parsed]
+    for _ in range(MAX_NESTING + 1):
+        containers = [each for each in level if isinstance(each, dict | list)]
+        if not containers:
+            return parsed
+        level = [child for each in containers for child in (each.values() if isinstance(each, dict) else each)]
+    raise _too_deep()
+
+
+def _too_deep() -> Refusal:
+    return Refusal(422, "too_deeply_nested", f"The body may nest {MAX_NESTING} levels deep, and nests deeper.")
