@@ -1,7 +1,6 @@
 """`hdflow eval`: which mode is worth its tokens, on a benchmark or on the user's own problems."""
 
 import asyncio
-import json
 import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, get_args
@@ -10,16 +9,36 @@ import typer
 
 from hdflow_cli.errors import CommandError
 from hdflow_cli.extras import needs
+from hdflow_cli.row_flags import (
+    PROBLEMS,
+    SERVICE,
+    Columns,
+    Concurrency,
+    Effort,
+    MaxTokens,
+    MinConfidence,
+    Options,
+    RetryErrors,
+    Sheet,
+    Thinking,
+    Timeout,
+    Url,
+    flag,
+    layout,
+    request_options,
+    typed_pairs,
+)
 from hdflow_cli.terminal import printable
 
 if TYPE_CHECKING:
     from hdflow_lab.evaluation.summary import Summary
 
-PROBLEMS, SERVICE, PEER, REPORT = "Problems", "Solving", "Another server", "Report"
-
-
-def _option(panel: str, help: str, metavar: str | None = None, *names: str, **more: Any) -> Any:
-    return typer.Option(*names, help=help, metavar=metavar, rich_help_panel=panel, **more)
+_pairs = typed_pairs
+PEER, REPORT = "Another server", "Report"
+MODE_HELP = (
+    "One or more; auto if none. The first is the baseline. Each may have fields and a name of its own, as in "
+    "thinker=fast:thinking=on:thinking_tokens=1536. @NAME is a preset."
+)
 
 
 def evaluate(
@@ -27,46 +46,46 @@ def evaluate(
         list[str],
         typer.Argument(
             metavar="BENCHMARK|FILE|RUN...",
-            help="Benchmarks (bbh, checkmate, deepmind_math, game24, gsm8k, math, math500, p3, sonnets, word_sorting; "
-            "gsm8k:train names a split), files of problems, or run folders to report on.",
+            help="Benchmarks (bbh, bfcl, checkmate, deepmind_math, game24, gsm8k, gsm_hard, humaneval, math, math500, "
+            "p3, sonnets, tatqa, word_sorting; gsm8k:train names a split), files of problems, or run folders to "
+            "report on.",
         ),
     ],
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="The run folder. Give it again to resume.")] = None,
-    data_dir: Annotated[Path | None, _option(PROBLEMS, "Benchmark data, in place of downloads.", "DIR")] = None,
-    sample: Annotated[int | None, _option(PROBLEMS, "Take this many, evenly from the sources.", "N", min=1)] = None,
-    subset: Annotated[list[str] | None, _option(PROBLEMS, "Keep a subject, such as 'logical_*'.", "PATTERN")] = None,
-    paper: Annotated[bool, _option(PROBLEMS, "Take the HDFlow paper's selection.", None, "--paper")] = False,
-    exclude: Annotated[list[Path] | None, _option(PROBLEMS, "Leave out this file's problems.", "FILE")] = None,
-    export: Annotated[Path | None, _option(PROBLEMS, "Only write the problems, as JSON Lines.", "FILE")] = None,
-    seed: Annotated[int, _option(PROBLEMS, "For the sample, and for the service's sampling.", "N")] = 0,
-    url: Annotated[
-        str | None, _option(SERVICE, "The service. Else HDFLOW_URL, or this machine's.", "URL", "--url")
-    ] = None,
+    data_dir: Annotated[Path | None, flag(PROBLEMS, "Benchmark data, in place of downloads.", "DIR")] = None,
+    column: Columns = None,
+    sheet: Sheet = None,
+    sample: Annotated[int | None, flag(PROBLEMS, "Take this many, evenly from the sources.", "N", min=1)] = None,
+    subset: Annotated[list[str] | None, flag(PROBLEMS, "Keep a subject, such as 'logical_*'.", "PATTERN")] = None,
+    paper: Annotated[bool, flag(PROBLEMS, "Take the HDFlow paper's selection.", None, "--paper")] = False,
+    exclude: Annotated[list[Path] | None, flag(PROBLEMS, "Leave out this file's problems.", "FILE")] = None,
+    export: Annotated[Path | None, flag(PROBLEMS, "Only write the problems, as JSON Lines.", "FILE")] = None,
+    seed: Annotated[int, flag(PROBLEMS, "For the sample, and for the service's sampling.", "N")] = 0,
+    url: Url = None,
     api_key: Annotated[
-        str | None, _option(SERVICE, "Its key (else HDFLOW_API_KEY), or the other server's.", "KEY")
+        str | None, flag(SERVICE, "Its key (else HDFLOW_API_KEY), or the other server's.", "KEY")
     ] = None,
-    mode: Annotated[
-        list[str] | None, _option(SERVICE, "One or more; auto if none. The first is the baseline.", "MODE", "--mode")
-    ] = None,
+    mode: Annotated[list[str] | None, flag(SERVICE, MODE_HELP, "MODE", "--mode")] = None,
     with_check: Annotated[
         bool | None,
-        _option(SERVICE, "Send each problem's check. Only p3 does by default.", None, "--with-check/--no-check"),
+        flag(SERVICE, "Send the check or tests that grade each problem.", None, "--with-check/--no-check"),
     ] = None,
-    option: Annotated[list[str] | None, _option(SERVICE, "A request's option, such as trials=5.", "NAME=VALUE")] = None,
-    effort: Annotated[str | None, _option(SERVICE, "A preset budget.", "low|medium|high")] = None,
-    max_tokens: Annotated[int | None, _option(SERVICE, "Generated tokens for a problem.", "N", min=1)] = None,
-    timeout: Annotated[float | None, _option(SERVICE, "Seconds for a problem, queueing included.", "S", min=0)] = None,
-    concurrency: Annotated[int, _option(SERVICE, "Problems at once.", "N", min=1, max=1024)] = 16,
-    retry_errors: Annotated[bool, _option(SERVICE, "Run failed problems again.", None, "--retry-errors")] = False,
-    openai_url: Annotated[
-        str | None, _option(PEER, "Score this OpenAI-compatible server, ending in /v1.", "URL")
-    ] = None,
-    openai_model: Annotated[str | None, _option(PEER, "The model to ask for. Else its first.", "NAME")] = None,
-    openai_field: Annotated[list[str] | None, _option(PEER, "A field of the body, such as n=8.", "NAME=VALUE")] = None,
-    openai_name: Annotated[str | None, _option(PEER, "Its name in the report. Else the model's.", "NAME")] = None,
-    common: Annotated[bool, _option(REPORT, "Count only problems that every mode has.", None, "--common")] = False,
-    regrade: Annotated[bool, _option(REPORT, "Grade run folders anew, with no model.", None, "--regrade")] = False,
-    sandbox_url: Annotated[str | None, _option(REPORT, "Grade in this sandbox, and start none.", "URL")] = None,
+    option: Options = None,
+    effort: Effort = None,
+    thinking: Thinking = None,
+    min_confidence: MinConfidence = None,
+    max_tokens: MaxTokens = None,
+    timeout: Timeout = None,
+    concurrency: Concurrency = 16,
+    retry_errors: RetryErrors = False,
+    openai_url: Annotated[str | None, flag(PEER, "Score this OpenAI-compatible server, ending in /v1.", "URL")] = None,
+    openai_model: Annotated[str | None, flag(PEER, "The model to ask for. Else its first.", "NAME")] = None,
+    openai_field: Annotated[list[str] | None, flag(PEER, "A field of the body, such as n=8.", "NAME=VALUE")] = None,
+    openai_name: Annotated[str | None, flag(PEER, "Its name in the report. Else the model's.", "NAME")] = None,
+    common: Annotated[bool, flag(REPORT, "Count only problems that every mode has.", None, "--common")] = False,
+    regrade: Annotated[bool, flag(REPORT, "Grade run folders anew, with no model.", None, "--regrade")] = False,
+    publish: Annotated[Path | None, flag(REPORT, "Keep a copy here that has no problem's text.", "DIR")] = None,
+    sandbox_url: Annotated[str | None, flag(REPORT, "Grade in this sandbox, and start none.", "URL")] = None,
 ) -> None:
     """Measure accuracy against tokens, on a benchmark or on your own problems."""
     with needs("eval"):
@@ -77,7 +96,7 @@ def evaluate(
         from hdflow_lab.evaluation.folder import is_run_folder
         from hdflow_lab.evaluation.selection import Selection
         from hdflow_lab.evaluation.stored import Settings
-        from hdflow_lab.problem_file import write_problems
+        from hdflow_lab.problem_file import FIELDS, write_problems
         from hdflow_lab.sandbox import Sandbox
 
     sources, modes = _sources_and_modes(sources, mode or [])
@@ -91,10 +110,16 @@ def evaluate(
                 sample or subset or paper or exclude or export, "A saved run's problems cannot be selected anew."
             )
             _refuse_if(len(runs) > 1 and not out, "Give --out for the report on several runs.")
+            _refuse_if(len(runs) > 1 and publish, "--publish copies one run.")
             out = out or runs[0]
-            _show(asyncio.run(commands.report(runs, out, sandbox, modes=modes, regrade=regrade, common=common)), out)
+            reporting = commands.report(
+                runs, out, sandbox, modes=modes, regrade=regrade, common=common, publish=publish
+            )
+            _show(asyncio.run(reporting), out)
             return
-        selection = Selection(sources, data_dir, paper, subset or (), exclude or (), sample, seed)
+        selection = Selection(
+            sources, data_dir, paper, subset or (), exclude or (), sample, seed, layout(column, sheet, FIELDS)
+        )
         if export:
             _refuse_if(any(export.resolve() == Path(name).resolve() for name in sources), "--export is a source too.")
             write_problems(export, problems := selection.problems())
@@ -104,8 +129,9 @@ def evaluate(
             raise CommandError("Give --out, the folder for this run.")
         target: commands.Service | commands.Peer
         if openai_url:
-            _refuse_if(url or modes or option or effort or with_check, "--openai-url takes no flags of the service.")
-            target = commands.Peer(openai_url, api_key, openai_model, openai_name, _pairs(openai_field))
+            of_service = url or modes or option or effort or with_check or thinking or min_confidence is not None
+            _refuse_if(of_service, "--openai-url takes no flags of the service.")
+            target = commands.Peer(openai_url, api_key, openai_model, openai_name, typed_pairs(openai_field))
         else:
             _refuse_if(openai_model or openai_field or openai_name, "The --openai flags need --openai-url.")
             url, api_key = url or os.environ.get("HDFLOW_URL"), api_key or os.environ.get("HDFLOW_API_KEY")
@@ -116,9 +142,16 @@ def evaluate(
             effort=effort and effort.lower(),
             max_tokens=max_tokens,
             timeout_s=timeout,
-            options={name.replace("-", "_"): value for name, value in _pairs(option).items()},
+            options=request_options(option),
+            thinking=thinking and thinking.lower(),
+            min_confidence=min_confidence,
         )
-        how: dict[str, Any] = {"concurrency": concurrency, "retry_errors": retry_errors, "common": common}
+        how: dict[str, Any] = {
+            "concurrency": concurrency,
+            "retry_errors": retry_errors,
+            "common": common,
+            "publish": publish,
+        }
         _show(asyncio.run(commands.evaluate(selection.problems(), target, settings, out, sandbox, **how)), out)
     except (LabError, OSError) as error:
         raise CommandError(printable(str(error))) from error
@@ -138,19 +171,6 @@ def _sources_and_modes(arguments: list[str], flags: list[str]) -> tuple[list[str
     _refuse_if(not sources, "Name a benchmark, a file or a run folder.")
     names = (name.strip() for flag in flags + strays for name in flag.split(",") if name.strip())
     return sources, list(dict.fromkeys(name.lower() if name.lower() in get_args(ModeName) else name for name in names))
-
-
-def _pairs(flags: list[str] | None) -> dict[str, Any]:
-    """NAME=VALUE, where a value is JSON or else text."""
-    pairs = {}
-    for flag in flags or ():
-        name, equals, value = flag.partition("=")
-        _refuse_if(not (name and equals), f"{printable(flag)} is not NAME=VALUE.")
-        try:
-            pairs[name] = json.loads(value.lower() if value in ("True", "False") else value)
-        except ValueError:
-            pairs[name] = value
-    return pairs
 
 
 def _show(summaries: "dict[str, Summary]", out: Path) -> None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from hdflow_lab.benchmarks import checkmate, p3, sonnets
-from hdflow_lab.grading import match
+from hdflow_lab.grading import calls, code, match
 from hdflow_lab.problems import Problem
 from hdflow_lab.sandbox import Sandbox
 
@@ -16,7 +16,7 @@ MAX_EXTRA_CHARS = 4000
 @dataclass(frozen=True)
 class Grader:
     grade: Callable[[Problem, str, Sandbox], Awaitable[bool]]
-    needs: Literal["answer", "check"] = "answer"
+    needs: Literal["answer", "check", "tests"] = "answer"
     """The field of a problem that it grades by."""
 
 
@@ -28,6 +28,11 @@ async def _by_check(problem: Problem, answer: str, sandbox: Sandbox) -> bool:
 GRADERS = {
     "answer": Grader(match.by_form),
     "check": Grader(_by_check, needs="check"),
+    "tests": Grader(code.by_tests, needs="tests"),
+    "completion": Grader(code.as_completion, needs="tests"),
+    "calls": Grader(calls.grade),
+    "rounded": Grader(match.as_rounded),
+    "approximate": Grader(match.as_approximate),
     "math": Grader(match.as_mathematics),
     "expression": Grader(match.as_expression),
     "simplified": Grader(match.as_simplified),

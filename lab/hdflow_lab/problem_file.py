@@ -6,17 +6,22 @@ import textwrap
 import unicodedata
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
+
+from pydantic import Field, TypeAdapter, ValidationError
 
 from hdflow_lab.errors import LabError
 from hdflow_lab.graders import GRADERS
 from hdflow_lab.journal import replace
 from hdflow_lab.problems import Problem
-from hdflow_lab.rows import Row, read_rows
+from hdflow_lab.rows import AS_NAMED, Layout, Row, read_rows
+from hdflow_lab.rows.workbook import Cell
 
 MAX_PROBLEM_CHARS = 100_000
 MAX_FAULTS_SHOWN = 10
+FIELDS = "subject", "source", "problem", "answer", "check", "tests", "shown_tests", "tools", "grader"
 
+_CODE = "check", "tests", "shown_tests"
 _SPREADSHEET_ERROR = re.compile(r"#(?:N/A|(?:DIV/0|REF|VALUE|NUM|NULL|SPILL|CALC|ERROR)!|NAME\?|#{2,})")
 # What a spreadsheet makes of some answers when it saves them as it shows them.
 _REFORMATTED = {
@@ -27,22 +32,24 @@ _REFORMATTED = {
 # In JSON, "\frac" is a form feed and "rac".
 _SWALLOWED_LATEX = re.compile(r"[\b\f][a-z]+|\t(?:imes|heta|ext(?=\{))")
 _TOTAL = re.compile(r"(?:grand |sub-?)?total:?|sum:?", re.IGNORECASE)
-_DECIMAL_COMMA = re.compile(r"[^\w,.]*(?:0,\d+|\d[\d. ]*,(?:\d\d?|\d{4,}))[^\w,.]*")
-_DECIMAL_POINT = re.compile(r"[^\w,.]*(?:0\.\d+|\d[\d, ]*\.(?:\d\d?|\d{4,}))[^\w,.]*")
-_THOUSANDS_OR_DECIMALS = re.compile(r"[^\w,.]*([1-9]\d{0,2})([.,])(\d{3})[^\w,.]*")
+# A number in a cell, with any sign, currency or unit around it: `-1.200 EUR`.
+_IN_A_CELL = r"(?:[A-Z]{{3}})?[^\w,.]*(?:{})[^\w,.]*(?:[^\W\d]+\.?)?"
+_DECIMAL_COMMA = re.compile(_IN_A_CELL.format(r"0,\d+|\d[\d. ]*,(?:\d\d?|\d{4,})|\d{1,3}(?:\.\d{3}){2,}"))
+_DECIMAL_POINT = re.compile(_IN_A_CELL.format(r"0\.\d+|\d[\d, ]*\.(?:\d\d?|\d{4,})"))
+_THOUSANDS_OR_DECIMALS = re.compile(_IN_A_CELL.format(r"([1-9]\d{0,2})([.,])(\d{3})"))
 
 
-def read_problems(path: Path, *, graded: bool = True) -> list[Problem]:
+def read_problems(path: Path, *, graded: bool = True, layout: Layout = AS_NAMED) -> list[Problem]:
     """The file's problems, or an error that names each bad row. Unless `graded`, a row needs only `problem`."""
-    rows = read_rows(path, "problem")
+    rows = read_rows(path, "problem", layout)
     unclear_marks = _unclear_marks(rows)
     problems, faults = [], []
     for row in rows:
         origin = f"{path.name}, line {row.line}"
         try:
             problems.append(problem := _problem(row.fields, origin, graded=graded))
-            if row.separator:
-                _require_plain_cells(problem, unclear_marks)
+            if row.in_table:
+                _require_plain_cells(problem, row.fields, unclear_marks)
         except ValueError as error:
             faults.append(f"{origin}: {error}.")
     refuse(faults)
@@ -58,38 +65,51 @@ def refuse(faults: list[str]) -> None:
 
 def write_problems(path: Path, problems: Iterable[Problem]) -> None:
     """Writes JSON Lines that `read_problems` reads back with the same text, gold and grader."""
-    names = ("subject", "problem", "answer", "check", "grader")
+    names = [name for name in FIELDS if name != "source"]
     rows = ({name: getattr(problem, name) for name in names if getattr(problem, name)} for problem in problems)
     replace(path, (json.dumps(row, ensure_ascii=False) + "\n" for row in rows))
 
 
 def _problem(fields: dict[str, Any], origin: str, *, graded: bool) -> Problem:
-    text, answer, check = (_text(fields, name) for name in ("problem", "answer", "check"))
+    text, answer, check = (text_of(fields, name) for name in ("problem", "answer", "check"))
     has = ", ".join(f"`{name}`" for name in fields)
     if text is None:
         raise ValueError(f"it has no `problem`, only {has}")
     if len(text) > MAX_PROBLEM_CHARS:
         raise ValueError(f"the problem has {len(text):,} characters; the limit is {MAX_PROBLEM_CHARS:,}")
-    if graded and answer is None and check is None:
-        raise ValueError(f"it has neither `answer` nor `check`, only {has}")
+    if graded and answer is None and check is None and "tests" not in fields:
+        raise ValueError(f"it has neither `answer` nor `check` nor `tests`, only {has}. --column names another heading")
     if answer and _SPREADSHEET_ERROR.fullmatch(answer):
         raise ValueError(f"the answer is a spreadsheet's error, {answer}")
     if graded and (command := _SWALLOWED_LATEX.search(f"{text} {fields.get('answer')}")):
         raise ValueError(f"{json.dumps(command[0])} needs two backslashes in JSON")
-    grader = (_text(fields, "grader") or ("check" if answer is None else "answer")).lower()
+    implied = "answer" if answer else "check" if check or "tests" not in fields else "tests"
+    grader = (text_of(fields, "grader") or implied).lower()
     if grader not in GRADERS:
         raise ValueError(f"the grader {grader!r} is not one of {', '.join(GRADERS)}")
     if graded and GRADERS[grader].needs not in fields:
         raise ValueError(f"the grader {grader!r} needs `{GRADERS[grader].needs}`")
-    subject = _text(fields, "subject") or _text(fields, "source") or ""
-    return Problem(problem=text, answer=answer, check=check, grader=grader, subject=subject, origin=origin)
+    return Problem(
+        problem=text,
+        answer=answer,
+        check=check,
+        # Under another grader, a column with one of these common headings is the user's own.
+        tests=text_of(fields, "tests") if GRADERS[grader].needs == "tests" else None,
+        shown_tests=text_of(fields, "shown_tests"),
+        tools=_tools(text_of(fields, "tools"), answer) if grader == "calls" else None,
+        grader=grader,
+        subject=text_of(fields, "subject") or text_of(fields, "source") or "",
+        origin=origin,
+    )
 
 
-def _require_plain_cells(problem: Problem, unclear_marks: str) -> None:
+def _require_plain_cells(problem: Problem, fields: dict[str, Any], unclear_marks: str) -> None:
     """Refuses a table's row that may not mean what it says."""
     answer = problem.answer or ""
     if _TOTAL.fullmatch(problem.problem):
         raise ValueError(f"{problem.problem!r} heads a row of totals, not a problem. Delete the row")
+    if isinstance(fields.get("answer"), Cell):
+        return  # The workbook says what it is.
     if (number := _THOUSANDS_OR_DECIMALS.fullmatch(answer)) and number[2] in unclear_marks:
         whole, mark, rest = number.groups()
         raise ValueError(f"the answer {answer} is ambiguous. Write {whole}{rest}, or {whole}{mark}{rest}0 for decimals")
@@ -98,7 +118,18 @@ def _require_plain_cells(problem: Problem, unclear_marks: str) -> None:
             raise ValueError(f"the answer {answer} may be {meaning}. In JSON it would be taken as it stands")
 
 
-def _text(fields: dict[str, Any], name: str) -> str | None:
+def _tools(tools: str | None, answer: str | None) -> str | None:
+    try:
+        TypeAdapter(list[dict[str, Any]]).validate_json(tools or "")
+        TypeAdapter(list[Annotated[dict[str, dict[str, Any]], Field(min_length=1, max_length=1)]]).validate_json(
+            answer or ""
+        )
+    except ValidationError:
+        raise ValueError("the grader 'calls' needs `tools` and `answer` as strings that hold JSON lists") from None
+    return tools
+
+
+def text_of(fields: dict[str, Any], name: str) -> str | None:
     value = fields.get(name)
     if value is None:
         return None
@@ -108,13 +139,13 @@ def _text(fields: dict[str, Any], name: str) -> str | None:
         raise ValueError(f"`{name}` must be text or a number, not {json.dumps(value)[:40]}")
     if re.search("[\0\ud800-\udfff]", text := str(value)):
         raise ValueError(f"`{name}` holds a character that is not text")
-    return textwrap.dedent(text).strip() if name == "check" else unicodedata.normalize("NFC", text).strip()
+    return textwrap.dedent(text).strip() if name in _CODE else unicodedata.normalize("NFC", text).strip()
 
 
 def _unclear_marks(rows: list[Row]) -> str:
     """The marks that, as in 1,234 and 1.234, could stand for either thousands or decimals in this table."""
-    answers = [row.fields.get("answer", "") for row in rows if row.separator]
+    answers = [row.fields.get("answer", "") for row in rows if row.in_table]
     if any(map(_DECIMAL_COMMA.fullmatch, answers)):
         return ",."
     # Spreadsheets separate cells with semicolons where the comma is the decimal mark.
-    return "," if rows[0].separator == ";" and not any(map(_DECIMAL_POINT.fullmatch, answers)) else ""
+    return ",." if rows[0].separator == ";" and not any(map(_DECIMAL_POINT.fullmatch, answers)) else ""

@@ -14,6 +14,12 @@ class Problem:
     """The gold answer. It never reaches the solver."""
     check: str | None = None
     """Python that defines `check(answer: str) -> bool`."""
+    tests: str | None = None
+    """Python statements that grade an answer which is code."""
+    shown_tests: str | None = None
+    """Tests that the solver may see and run, such as the problem's own examples."""
+    tools: str | None = None
+    """The tools that the solver may call, as JSON in OpenAI's format. The answer is then its calls."""
     grader: str = "answer"
     """A name in `hdflow_lab.graders.GRADERS`."""
     subject: str = ""
@@ -21,6 +27,18 @@ class Problem:
     """Where a person finds it, such as `problems.csv, line 12`."""
     id: str = ""
     """Made from the text alone, so that runs on different files pair up."""
+    withheld_gold: str | None = None
+    """In a published run, which has no text: the `gold_digest` that the problem had."""
+
+    @property
+    def gold_digest(self) -> str:
+        """Changes with whatever grades the problem."""
+        return self.withheld_gold or digest(self.grader, self.answer, self.check, *filter(None, [self.tests]))
+
+    @property
+    def asked(self) -> tuple[str, ...]:
+        """All that the solver is asked: the text, and any tools."""
+        return (self.problem, self.tools) if self.tools else (self.problem,)
 
 
 def digest(*parts: object) -> str:
@@ -32,7 +50,7 @@ def identified(problems: Iterable[Problem]) -> list[Problem]:
     seen: Counter[str] = Counter()
     named = []
     for problem in problems:
-        seen[name := digest(problem.problem)] += 1
+        seen[name := digest(*problem.asked)] += 1
         named.append(replace(problem, id=name if seen[name] == 1 else f"{name}-{seen[name]}"))
     return named
 

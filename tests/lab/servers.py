@@ -22,6 +22,11 @@ def completion(content, tokens=7):
     return {"choices": [{"message": {"content": content}, "finish_reason": "stop"}], "usage": usage}
 
 
+def call(reply, stage="verify", trial="t", finish_reason="stop"):
+    step = {"type": "call", "trial": trial, "call": 1, "stage": stage, "duration_s": 1, "key": "", "usage": {}}
+    return step | {"messages": [{"role": "user", "content": reply}], "reply": reply, "finish_reason": finish_reason}
+
+
 class Scripted:
     def __init__(self):
         self.app = FastAPI()
@@ -48,12 +53,18 @@ class Scripted:
             if isinstance(fields := self.script(body), JSONResponse):
                 return fields
             self.bodies.append(body)
-            self.jobs[key] = {"id": key, "status": "succeeded", "mode": body["mode"], "body": body, **fields}
+            self.jobs[key] = {
+                "id": key,
+                "status": "succeeded",
+                "mode": body.get("mode", "auto"),
+                "body": body,
+                **fields,
+            }
         return JSONResponse(self.jobs[key], 202)
 
     async def _events(self, id: str):
         async def stream():
-            self.followed.add(problem := self.jobs[id]["body"]["problem"])
+            self.followed.add(problem := self.jobs[id]["body"].get("problem"))
             while problem in self.held:
                 await asyncio.sleep(0.05)
             yield f"data: {Ended(result=Result(**self.jobs[id])).model_dump_json()}\n\n"
@@ -68,7 +79,9 @@ class Scripted:
         return self.jobs[id]
 
     async def _chat(self, request: Request):
-        self.bodies.append(body := await request.json())
+        if (body := await request.json()).get("background"):
+            return await self._submit(request)
+        self.bodies.append(body)
         self.keys.append(request.headers.get("Authorization"))
         while body["messages"][0]["content"].partition("\n")[0] in self.held and not await request.is_disconnected():
             await asyncio.sleep(0.05)

@@ -1,3 +1,4 @@
+import gzip
 import hashlib
 import json
 import shutil
@@ -11,8 +12,11 @@ from hdflow_lab.benchmarks import BENCHMARKS, data
 from hdflow_lab.benchmarks.data import Data, Pin
 from hdflow_lab.errors import LabError
 from hdflow_lab.evaluation.selection import Selection
+from hdflow_lab.evaluation.stored import Settings
 from hdflow_lab.graders import grade
 from hdflow_lab.problem_file import read_problems
+from tests.lab.servers import completion
+from tests.support import Reply
 from tests.support.servers import Served
 
 SHARED = Path(__file__).parents[3] / "shared/data"
@@ -28,7 +32,43 @@ def questions(*pairs):
     return json.dumps([{"question": question, "answer": answer} for question, answer in pairs])
 
 
+STUB = '''from typing import List
+
+def half(n: int):
+    return n // 2
+
+def halves(ns: List[int]):
+    """>>> halves([2, 4])
+    [1, 2]
+
+    halves([]) => []
+    halves(ns) should return a list
+    """
+'''
+TASK = {"task_id": "T/0", "prompt": STUB, "entry_point": "halves", "test": "def check(f):\n    assert f([9]) == [4]"}
+CHANGE = {"uid": "u", "question": "Change?", "answer_type": "arithmetic", "answer": -12.6, "scale": "million"}
+REPORT = {
+    "table": {"table": [["", "2031"], ["Jam | tea", "$  4"]]},
+    "paragraphs": [{"order": 1, "text": "Sales, in millions."}],
+    "questions": [CHANGE | {"answer_type": "span"}, CHANGE, CHANGE | {"answer": 5.48, "scale": "percent"}],
+}
+TRIP = {"type": "dict", "properties": {"type": {"type": "any"}, "km": {"type": "tuple", "items": {"type": "float"}}}}
+ASKED = {
+    "question": [[{"role": "user", "content": "Plan a trip."}]],
+    "function": [{"name": "trip.plan", "description": "Plans.", "parameters": TRIP}],
+}
 FILES = {
+    "bfcl/BFCL_v4_simple_python.json": lines(ASKED | {"id": "s"}),
+    "bfcl/possible_answer/BFCL_v4_simple_python.json": lines(
+        {"id": "s", "ground_truth": [{"trip.plan": {"km": [[2]]}}]}
+    ),
+    **{f"bfcl/{part}BFCL_v4_{name}.json": "" for part in ("", "possible_answer/") for name in ("multiple", "parallel")},
+    "bfcl/BFCL_v4_irrelevance.json": lines(ASKED | {"id": "i", "question": [[{"content": "Sing."}]]}),
+    "gsm_hard/gsmhardv2.jsonl": lines(
+        *({"input": "Much?", "target": gold} for gold in (9099577.916666666, 2.0107e-06))
+    ),
+    "humaneval/HumanEval.jsonl.gz": gzip.compress(lines(TASK).encode()),
+    "tatqa/tatqa_dataset_dev.json": json.dumps([REPORT]),
     "gsm8k/test.jsonl": lines(*({"question": f"Count {n}.", "answer": f"So.\n#### -{n},000"} for n in range(1, 41))),
     "bbh/snarks.json": json.dumps({"examples": [{"input": "Which?\n(A) x\n(B) y", "target": "(B)"}] * 101}),
     "bbh/navigate.json": json.dumps({"examples": [{"input": f"Home {n}?", "target": "No"} for n in range(120)]}),
@@ -51,11 +91,12 @@ def folder(tmp_path, monkeypatch):
     folder = tmp_path / "data"
     for name, content in FILES.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_text(content)
+        (folder / name).write_bytes(content if isinstance(content, bytes) else content.encode())
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
     with Served(StaticFiles(directory=folder)) as server:
         pins = {
-            name: Pin(hashlib.sha256(text.encode()).hexdigest(), f"{server.url}/{name}") for name, text in FILES.items()
+            name: Pin(hashlib.sha256((folder / name).read_bytes()).hexdigest(), f"{server.url}/{name}")
+            for name in FILES
         }
         monkeypatch.setattr(data, "_pins", lambda: pins)
         yield folder
@@ -98,6 +139,13 @@ def test_a_download_is_checked_and_cached(folder, tmp_path):
         ("checkmate", 0, "3. Qh5", "Qg4"),
         ("word_sorting", 0, "a, b", "b a"),
         ("p3", 0, "7", "7.0"),
+        ("GSM-Hard", 0, "9,099,577.92", "9099578"),
+        ("GSM-Hard", 1, "0.00000201", "0"),
+        ("TAT-QA", 0, "-12.60", "12.6"),
+        ("TAT-QA", 0, "-$12,600,000", "-12.6 thousand"),
+        ("TAT-QA", 0, "-0.0126 billion", "-12.6%"),
+        ("TAT-QA", 1, "5.4794%", "5.5"),
+        ("HumanEval", 0, "def halves(ns: List[int]):\n    return list(map(half, ns))", "def halves(ns): return ns"),
     ],
 )
 async def test_a_benchmark_loads_and_grades(folder, sandbox, name, index, right, wrong):
@@ -143,6 +191,47 @@ def test_only_puzzles_send_their_check_unasked(folder, hdflow_eval, server):
     assert {"def sat" in body["problem"]: bool(body["check"]) for body in server.bodies} == {True: True, False: False}
 
 
+@pytest.mark.parametrize(
+    ("flag", "sent"),
+    [
+        ("", "assert halves([2, 4]) == [1, 2]\nassert halves([]) == []"),
+        ("--no-check", "pass"),
+        ("--with-check", f"{TASK['test']}\n\n\ncheck(halves)"),
+    ],
+)
+def test_only_a_docstrings_examples_reach_the_service_unasked(folder, flag, sent):
+    [problem] = Selection(["humaneval"], folder).problems()
+    assert Settings(with_check={"--no-check": False, "--with-check": True}.get(flag)).sent_tests(problem) == sent
+
+
+def test_a_table_keeps_its_cells(folder):
+    assert "| --- | --- |\n| Jam \\| tea | $ 4 |\n\nChange?" in Selection(["tatqa"], folder).problems()[0].problem
+
+
+def test_tool_calls_go_through_chat_completions(folder, hdflow_eval, make_stack, server, summary):
+    stack = make_stack()
+    made = [{"id": "c", "type": "function", "function": {"name": "trip_plan", "arguments": '{"km": [2.0]}'}}]
+    stack.engine.script(default=lambda request: Reply(tool_calls=made))
+    hdflow_eval(f"bfcl --url {stack.url} --mode direct --out run")
+
+    assert {name: found["right"] for name, found in summary()["direct"]["subjects"].items()} == {
+        "bfcl": 1,
+        "bfcl/irrelevance": 0,
+        "bfcl/simple": 1,
+    }
+    assert summary()["direct"]["completion_tokens"] == stack.engine.usage.completion_tokens / 2
+    assert stack.engine.requests[0].body["tools"][0]["function"]["parameters"] == {
+        "type": "object",
+        "properties": {"type": {}, "km": {"type": "array", "items": {"type": "number"}}},
+    }
+
+    hdflow_eval("bfcl --export set.jsonl")
+    server.script = lambda body: completion("I cannot.")
+    hdflow_eval(f"set.jsonl --openai-url {server.url}/v1 --openai-name peer --out run")
+    assert [summary()["peer"]["paired"][name] for name in ("gained", "lost")] == [1, 1]
+    assert all(body["tools"] for body in server.bodies)
+
+
 @pytest.mark.skipif(not SHARED.is_dir(), reason="the publishers' files are not in ../shared/data")
 @pytest.mark.parametrize(
     ("name", "split", "size"),
@@ -152,6 +241,10 @@ def test_only_puzzles_send_their_check_unasked(folder, hdflow_eval, server):
         ("gsm8k", "test", 1319),
         ("p3", "eop", 1009),
         ("sonnets", "test", 250),
+        ("bfcl", "test", 1040),
+        ("gsm_hard", "test", 1319),
+        ("humaneval", "test", 164),
+        ("tatqa", "dev", 718),
     ],
 )
 def test_the_pins_are_the_publishers_files(name, split, size):

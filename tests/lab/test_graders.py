@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from hdflow_lab.benchmarks import game24, p3, sonnets
@@ -66,6 +68,8 @@ async def misgraded(problem, right, wrong, sandbox=None):
         ("1018446759.028", ["1018446759.0279999"], ["1018446759.03", "1018446759.1279999"]),
         ("0.0000001", ["1e-07"], ["0", "0.0000002"]),
         ("50%", ["50", "0.5", "50 percent"], ["0.5%", "5"]),
+        ("0.5", ["50%", "1/2"], ["0.5%", "0.5 percent", "0.5\\%"]),
+        ("25", ["2500%"], ["25%", "It is 25 per cent"]),
         ("1.234,5", ["1234.5", "1.234,5"], ["1.2345"]),
         ("1500000", ["1.5 million", "15,00,000"], ["1.5"]),
         ("x = 5", ["5", "X=5"], ["y = 5", "6"]),
@@ -93,6 +97,54 @@ async def misgraded(problem, right, wrong, sandbox=None):
 )
 async def test_numbers_and_text_need_no_sandbox(gold, right, wrong):
     assert not await misgraded(Problem(problem="What does she earn in 7 days?", answer=gold), right, wrong)
+
+
+@pytest.mark.parametrize(
+    ("problem", "gold", "right", "wrong"),
+    [
+        ("What percentage of 200 is 1?", "0.5", ["0.5%"], ["5%"]),
+        ("Give the yield in %.", "0.5", ["0.5%"], []),
+        ("What is 10 percent of 5?", "0.5", [], ["0.5%"]),
+        ("What is 10% of 5?", "0.5", [], ["0.5%"]),
+        ("What was the growth?", "12", ["12%"], ["0.12%"]),
+    ],
+)
+async def test_a_percent_sign_is_dropped_only_where_a_percentage_is_asked_for(problem, gold, right, wrong):
+    assert not await misgraded(Problem(problem=problem, answer=gold), right, wrong)
+
+
+async def test_tool_calls_match_accepted_values_in_any_order():
+    gold = [
+        {"go": {"to": ["Oslo", "St. Ives"], "km": [1.5, ""]}},
+        {"go": {"to": ["Oslo"], "by": [{"bus": [True]}, ""]}},
+    ]
+
+    def made(*arguments, name="go"):
+        return json.dumps([{"name": name, "arguments": each} for each in arguments])
+
+    oslo, ives = {"to": "Oslo"}, {"to": "st ives"}
+    right = [made(oslo, ives), made(ives | {"km": 1.5}, oslo | {"by": {"bus": True}})]
+    wrong = [
+        made(oslo),
+        made(ives, ives),
+        made(oslo, ives, oslo),
+        made(oslo, ives, name="run"),
+        made(oslo, {}),
+        "[1, 2]",
+    ]
+    wrong += [made(ives, oslo | more) for more in ({"by": {"bus": 1}}, {"when": 1})] + [
+        made(oslo, ives | {"km": "1.5"})
+    ]
+    assert not await misgraded(Problem(problem="?", answer=json.dumps(gold), grader="calls"), right, wrong)
+
+
+async def test_code_is_graded_by_tests_that_it_cannot_skip(sandbox):
+    code = "def twice(n):\n    return 2 * n\n"
+    right = [f"So:\n```python\n{code}```\nUse:\n```\ntwice(1)\n```", f"{code}if __name__ == '__main__':\n    input()"]
+    wrong = [code.replace("2 *", "2 +"), "raise SystemExit(0)"]
+    assert not await misgraded(
+        Problem(problem="?", tests="assert twice(3) == 6", grader="tests"), right, wrong, sandbox
+    )
 
 
 async def test_a_choice_is_its_letter_or_its_text():

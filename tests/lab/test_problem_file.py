@@ -1,13 +1,34 @@
+import datetime
+import io
 import json
 
+import openpyxl
 import pytest
 
 from hdflow_lab.errors import LabError
 from hdflow_lab.problem_file import read_problems, write_problems
+from hdflow_lab.rows import Layout
 
 ROWS = [{"problem": "Café, or tea?", "answer": "0.10"}, {"problem": 'Say "hi"\ntwice', "answer": "hi hi"}]
 CSV = 'problem,answer\n"Café, or tea?",0.10\n"Say ""hi""\ntwice",hi hi\n'
 JSON_LINES = "".join(json.dumps(row) + "\n" for row in ROWS)
+
+
+def workbook(**sheets):
+    """A cell is a value, or a value and its format."""
+    book = openpyxl.Workbook()
+    for title, rows in sheets.items():
+        sheet = book.create_sheet(title)
+        for line, row in enumerate(rows, 1):
+            for column, cell in enumerate(row, 1):
+                value, shown = cell if isinstance(cell, tuple) else (cell, None)
+                written = sheet.cell(line, column, value)
+                written.number_format = shown or written.number_format
+    book.save(saved := io.BytesIO())
+    return saved.getvalue()
+
+
+TABLE = [["Answer", "Problem "], *([row["answer"], row["problem"]] for row in ROWS)]
 
 
 @pytest.fixture
@@ -32,6 +53,7 @@ def read(tmp_path):
         ("a.json", json.dumps(ROWS, indent=1), [2, 6]),
         ("a.jsonl", json.dumps({"tags": ["x"], "rows": ROWS}, indent=1), [6, 10]),
         ("a.csv", CSV, [2, 3]),
+        pytest.param("a.XLSX", workbook(Notes=[["Read me"]], Set=[["Problem"], [], *TABLE, []]), [4, 5], id="xlsx"),
         ("a.csv", CSV.replace("\n", "\r\n").encode("utf-8-sig"), [2, 3]),
         ("a.csv", CSV.encode("cp1252"), [2, 3]),
         (
@@ -46,6 +68,31 @@ def test_a_file_reads_the_same_however_it_was_saved(read, name, content, lines):
     problems = read(name, content)
     assert [{"problem": found.problem, "answer": found.answer} for found in problems] == ROWS
     assert [found.origin for found in problems] == [f"{name}, line {line}" for line in lines]
+
+
+def test_a_workbooks_cells_read_as_what_they_hold(read):
+    cells = {
+        "1200": (1200, "#,##0"),
+        "0.3": 0.1 + 0.2,
+        "7%": (0.07, "0%"),
+        "7": (7, '0"%"'),
+        "2024-04-03": datetime.date(2024, 4, 3),
+        "13:05:00": datetime.time(13, 5),
+        "False": False,
+    }
+    content = workbook(A=TABLE, B=[["problem", "answer"], *(["?", cell] for cell in cells.values())])
+    assert [found.answer for found in read("a.xlsx", content, layout=Layout(sheet="b"))] == list(cells)
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [("a.csv", "Problem,The question,Answer,GOLD\nx,Two?,y,2"), ("a.json", '[{"the question": "Two?", "Gold": 2}]')],
+)
+def test_columns_under_other_headings(read, name, content):
+    [found] = read(name, content, layout=Layout({"problem": "The Question", "answer": "gold"}))
+    assert (found.problem, found.answer) == ("Two?", "2")
+    with pytest.raises(LabError, match="has no column `topic`, only"):
+        read(name, content, layout=Layout({"problem": "The Question", "subject": "topic"}))
 
 
 def test_utf_8_is_never_taken_for_another_encoding(read):
@@ -94,6 +141,12 @@ def test_json_answers_of_any_plain_type(read):
         ("a.csv", "problem;answer\n?;0,5\n?;1.234", "line 3: the answer 1.234 is ambiguous"),
         ("a.csv", "problem,answer\n" + "?,\n" * 12, "2 more rows are bad"),
         ("a.xlsx", b"PK\x03\x04", "Save it as CSV"),
+        pytest.param("a.xlsx", workbook(A=TABLE, B=TABLE), "'A', 'B'. Pick one with --sheet", id="sheets"),
+        pytest.param("a.xlsx", workbook(A=[*TABLE, ["#N/A", "?"]]), "line 4: .* spreadsheet's error", id="error"),
+        pytest.param("a.xlsx", workbook(A=[*TABLE, [7, "Total"]]), "line 4: .* row of totals", id="total"),
+        ("a.csv", "problem;answer\n?;1.200", "line 2: the answer 1.200 is ambiguous"),
+        ("a.csv", "problem;answer\n?;-1.200 EUR", "line 2: the answer -1.200 EUR is ambiguous"),
+        ("a.tsv", "problem\tanswer\n?\t1.200.000\n?\t1.200", "line 3: the answer 1.200 is ambiguous"),
     ],
     ids=lambda value: str(value)[-20:],
 )

@@ -6,22 +6,9 @@ import pytest
 
 from hdflow_lab.evaluation.intervals import paired, wilson
 from hdflow_lab.report.labels import Box, place
-from tests.lab.servers import completion, failure
+from tests.lab.servers import call, completion, failure
 
 HOSTILE = '</pre></code><script>alert(1)</script><img src=x onerror="alert(1)">'
-
-
-def call(reply, stage="verify"):
-    step = {
-        "type": "call",
-        "trial": "t",
-        "call": 1,
-        "stage": stage,
-        "finish_reason": "stop",
-        "duration_s": 1,
-        "key": "",
-    }
-    return step | {"messages": [{"role": "user", "content": reply}], "reply": reply, "usage": {}}
 
 
 def verdict(answer, passed):

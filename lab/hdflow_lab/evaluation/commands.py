@@ -10,15 +10,17 @@ import httpx
 from pydantic import BaseModel, ValidationError
 from rich.console import Console
 
-from hdflow import AsyncClient, SolveRequest
+from hdflow import SolveRequest
 from hdflow_lab.errors import LabError
 from hdflow_lab.evaluation.folder import RunFolder
 from hdflow_lab.evaluation.outcomes import load_runs
 from hdflow_lab.evaluation.peer import PeerSolver
+from hdflow_lab.evaluation.published import Publication
 from hdflow_lab.evaluation.runner import Runner, require_sound_checks
-from hdflow_lab.evaluation.solvers import ServiceSolver, Solver
+from hdflow_lab.evaluation.solvers import ServiceSolver, Solver, Submitter
 from hdflow_lab.evaluation.stored import PeerSettings, Settings
 from hdflow_lab.evaluation.summary import Summary
+from hdflow_lab.evaluation.variants import Variant
 from hdflow_lab.problems import Problem
 from hdflow_lab.report.files import write_report
 from hdflow_lab.sandbox import Sandbox
@@ -41,17 +43,22 @@ class Service:
     url: str
     api_key: str | None
     modes: Sequence[str]
+    """As `Variant` reads them."""
+    only_answers: bool = False
 
     async def solvers(self, settings: Settings, stack: AsyncExitStack) -> list[Solver]:
-        fields = settings.model_dump(exclude={"with_check"})
+        variants = list(map(Variant.parse, self.modes))
+        if len({variant.name for variant in variants}) < len(variants):
+            raise LabError("Each mode needs a name of its own.")
         try:
-            modes = [SolveRequest(problem="?", mode=mode, **fields).mode for mode in self.modes]
+            for variant in variants:
+                SolveRequest(problem="?", **settings.request(variant.request))
         except ValidationError as error:
             fault = error.errors()[0]
             raise LabError(f"{'.'.join(map(str, fault['loc']))} is {fault['input']!r}: {fault['msg']}.") from error
         url = _shown(self.url)
-        client = await stack.enter_async_context(AsyncClient(self.url, self.api_key))
-        return [ServiceSolver(client, url, mode, settings) for mode in modes]
+        client = await stack.enter_async_context(Submitter(self.url, self.api_key))
+        return [ServiceSolver(client, url, variant, settings, self.only_answers) for variant in variants]
 
 
 @dataclass(frozen=True)
@@ -94,6 +101,7 @@ async def evaluate(
     concurrency: int,
     retry_errors: bool = False,
     common: bool = False,
+    publish: Path | None = None,
 ) -> dict[str, Summary]:
     """Runs, or resumes, and then reports on all that the folder holds."""
     console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
@@ -102,7 +110,10 @@ async def evaluate(
         await require_sound_checks(problems, sandbox)
         folder = RunFolder(out)
         with folder.writing():
-            await Runner(folder, sandbox, console, concurrency, retry_errors).run(problems, settings, solvers)
+            if publication := publish and Publication(publish, folder, sandbox):
+                publication.restore()
+            runner = Runner(folder, sandbox, console, concurrency, retry_errors, publication or None)
+            await runner.run(problems, settings, solvers)
             return write_report(await load_runs([folder], sandbox, common=common), out)
 
 
@@ -114,6 +125,7 @@ async def report(
     modes: Sequence[str] = (),
     regrade: bool = False,
     common: bool = False,
+    publish: Path | None = None,
 ) -> dict[str, Summary]:
     """Reports on saved runs, with no model."""
     folders = [RunFolder(path) for path in paths]
@@ -122,6 +134,8 @@ async def report(
             for folder in folders if regrade else ():
                 locks.enter_context(folder.writing())
                 folder.forget_grades()
+            if publish:
+                await Publication(publish, folders[0], sandbox).write()
             return write_report(await load_runs(folders, sandbox, modes, common), out)
 
 

@@ -11,20 +11,18 @@ from pydantic import BaseModel, TypeAdapter
 
 from hdflow.events import Proposed, Verdict
 from hdflow_lab.errors import LabError
+from hdflow_lab.evaluation.replies import answer_of
 from hdflow_lab.evaluation.stored import VERSION, Grade, Manifest, ModeInfo, Record, Settings
 from hdflow_lab.graders import grade
 from hdflow_lab.journal import Journal, replace
 from hdflow_lab.lock import locked
-from hdflow_lab.problems import Problem, digest
+from hdflow_lab.problems import Problem
 from hdflow_lab.sandbox import Sandbox
 
+WITHHELD = "[withheld]"
+"""Stands for text that a published run leaves out."""
+
 _PROBLEM = TypeAdapter(Problem)
-
-
-def sent_check(problem: Problem, settings: Settings) -> str | None:
-    """A puzzle's check is no secret, since the problem shows it."""
-    sent = problem.grader == "puzzle" if settings.with_check is None else settings.with_check
-    return problem.check if sent else None
 
 
 def is_run_folder(path: Path) -> bool:
@@ -34,13 +32,15 @@ def is_run_folder(path: Path) -> bool:
 class RunFolder:
     """Anyone may read it, even during a run. It is written only inside `writing()`."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, *, compares: bool = True) -> None:
         self.path = path
+        self._compares = compares
+        """Whether its modes are compared, so that it must keep to one set of problems."""
         self._grade_journal = Journal(path / "grades.jsonl", Grade)
         self._is_writing = False
-        self._read()
+        self.reopen()
 
-    def _read(self) -> None:
+    def reopen(self) -> None:
         self.manifest = Manifest()
         self.problems: dict[str, Problem] = {}
         if is_run_folder(self.path):
@@ -61,9 +61,11 @@ class RunFolder:
     def writing(self) -> Iterator[None]:
         if (self.path / "problems.jsonl").exists() and not (is_run_folder(self.path) or (self.path / ".lock").exists()):
             raise LabError(f"A run would overwrite {self.path / 'problems.jsonl'}. Give a new folder as --out.")
+        if self.manifest.published:
+            raise LabError(f"{self.path} has no text to run or grade. Name the problems, and give it as --publish.")
         with locked(self.path):
             (self.path / "results").mkdir(exist_ok=True)
-            self._read()
+            self.reopen()
             self._grade_journal.mend()
             for mode in self.manifest.modes:
                 self.results(mode).mend()
@@ -88,22 +90,26 @@ class RunFolder:
         given = {problem.id: problem for problem in problems}
         if not started:  # Nothing is at stake, as after a first try with a wrong URL or option.
             self.problems = {}
-        elif not (given.keys() <= self.problems.keys() or given.keys() >= self.problems.keys()):
+        elif self._compares and not (given.keys() <= self.problems.keys() or given.keys() >= self.problems.keys()):
             new = next(problem for problem in problems if problem.id not in self.problems)
             raise self._refusal(f"other problems ({new.origin} is not among them)")
         earlier = self.manifest.settings if any(info.peer is None for info in started.values()) else None
         for mode, info in modes.items():
             if mode in started:
                 self._require_same(started[mode].peer, info.peer)
+                if started[mode].request != info.request:
+                    raise self._refusal(f"other fields for {mode} ({started[mode].request}, not {info.request})")
                 info.planned = max(info.planned, started[mode].planned)
             if info.peer is None:
                 self._require_same(earlier or settings, settings)
                 self.manifest.settings = settings
         for id in given.keys() & self.problems.keys():
-            if earlier and sent_check(given[id], earlier) != sent_check(self.problems[id], earlier):
-                raise self._refusal(f"another check for {given[id].origin}")
+            self._require_same_problem(self.problems[id], given[id], earlier)
         self.problems |= given
         self.manifest.modes = (self.manifest.modes if started else {}) | modes
+        self.save()
+
+    def save(self) -> None:
         lines = (_PROBLEM.dump_json(problem).decode() + "\n" for problem in self.problems.values())
         replace(self.path / "problems.jsonl", lines)
         replace(self.path / "run.json", [self.manifest.model_dump_json(indent=2), "\n"])
@@ -112,22 +118,37 @@ class RunFolder:
         """Whether each answer in a record is right: the final one, the candidates, and those that were judged."""
         problem = self.problems[record.problem]
         steps = (event for event in record.events if isinstance(event, Proposed | Verdict))
-        found = (record.result, *record.result.candidates, *steps)
-        answers = list(dict.fromkeys(item.answer for item in found if item.answer is not None))
+        found = [answer_of(problem, record), *(item.answer for item in record.result.candidates)]
+        found += [step.answer for step in steps]
+        answers = list(dict.fromkeys(answer for answer in found if answer is not None))
         rights = await asyncio.gather(*(self._grade(problem, answer, sandbox) for answer in answers))
         return dict(zip(answers, rights, strict=True))
 
     def forget_grades(self) -> None:
-        self._grade_journal.path.unlink(missing_ok=True)
-        self._grades.clear()
+        """All but those that came from a published run, and cannot be made again."""
+        kept = [line for _, line in self._grade_journal.scan() if self._is_withheld(line.problem, line.answer)]
+        replace(self._grade_journal.path, (f"{line.model_dump_json()}\n" for line in kept))
+        self.reopen()
+
+    def _is_withheld(self, problem: str, answer: str) -> bool:
+        return answer.startswith(WITHHELD) or (problem in self.problems and not self.problems[problem].problem)
 
     async def _grade(self, problem: Problem, answer: str, sandbox: Sandbox) -> bool:
-        gold = digest(problem.grader, problem.answer, problem.check)
+        gold = problem.gold_digest
         if (key := (problem.id, gold, answer)) not in self._grades:
+            if not problem.problem:
+                raise LabError(f"{self.path} lacks a grade for {problem.origin}, and has no text to make one.")
             self._grades[key] = right = await grade(problem, answer, sandbox)
             if self._is_writing:
                 self._grade_journal.append(Grade(problem=problem.id, gold=gold, answer=answer, right=right))
         return self._grades[key]
+
+    def _require_same_problem(self, old: Problem, new: Problem, settings: Settings | None) -> None:
+        if old.withheld_gold:
+            if old.gold_digest != new.gold_digest:
+                raise self._refusal(f"published results for another gold answer of {new.origin}")
+        elif settings and any(sent(old) != sent(new) for sent in (settings.sent_check, settings.sent_tests)):
+            raise self._refusal(f"another check for {new.origin}")
 
     def _require_same(self, earlier: BaseModel | None, given: BaseModel | None) -> None:
         if earlier is None or given is None:

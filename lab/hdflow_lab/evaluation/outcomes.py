@@ -7,7 +7,8 @@ from dataclasses import dataclass, field, replace
 from hdflow.events import Call, Verdict
 from hdflow.result import Result
 from hdflow_lab.errors import LabError
-from hdflow_lab.evaluation.folder import RunFolder, sent_check
+from hdflow_lab.evaluation.folder import RunFolder
+from hdflow_lab.evaluation.replies import answer_of
 from hdflow_lab.evaluation.runner import GRADED_AT_ONCE
 from hdflow_lab.evaluation.stored import ModeInfo, Record, Settings
 from hdflow_lab.pool import for_each
@@ -29,7 +30,7 @@ class Judgement:
 class Outcome:
     problem: Problem
     result: Result
-    """Without its explanation."""
+    """With the answer that is graded, and without its explanation."""
     grades: dict[str, bool]
     """Of every answer that was considered."""
     judgements: list[Judgement]
@@ -76,8 +77,11 @@ class ModeRun:
         async def add(entry: tuple[int, Record]) -> None:
             offset, record = entry
             problem, grades = self.folder.problems[record.problem], await self.folder.grades(record, sandbox)
-            result = record.result.model_copy(update={"explanation": None})
-            check_sent = bool(self.settings and sent_check(problem, self.settings))
+            result = record.result.model_copy(
+                update={"answer": answer_of(problem, record), "explanation": None, "reply": None}
+            )
+            settings = self.settings
+            check_sent = bool(settings and (settings.sent_check(problem) or (settings.with_check and problem.tests)))
             self.outcomes[problem.id] = Outcome(
                 problem, result, grades, _judgements(record, grades), check_sent, offset
             )

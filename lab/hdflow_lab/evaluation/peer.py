@@ -1,7 +1,7 @@
 """Has any other OpenAI-compatible server solve the same problems."""
 
 import asyncio
-import re
+import json
 import time
 from typing import Any
 
@@ -10,11 +10,11 @@ from pydantic import BaseModel, Field, ValidationError
 from tenacity import AsyncRetrying, retry_if_result, stop_after_attempt, wait_random_exponential
 
 from hdflow.events import Call
-from hdflow.result import Error, Result, Timing, Tokens, Usage
+from hdflow.result import Error, Reply, Result, Timing, Tokens, Usage
 from hdflow_lab.errors import LabError
-from hdflow_lab.evaluation.stored import PeerSettings, Record
+from hdflow_lab.evaluation.replies import answer_in
+from hdflow_lab.evaluation.stored import ModeInfo, PeerSettings, Record
 from hdflow_lab.problems import Problem
-from hdflow_worker import extract, without_thinking
 
 REQUEST = 'Work it out step by step. Then end your reply with "FINAL ANSWER:" and the answer.'
 RATE_LIMIT_TRIES = 12
@@ -22,6 +22,7 @@ RATE_LIMIT_TRIES = 12
 
 class _Message(BaseModel):
     content: str | None = None
+    tool_calls: list[dict[str, Any]] | None = None
 
 
 class _Choice(BaseModel):
@@ -39,23 +40,21 @@ class _Completion(BaseModel):
     usage: _Usage | None = None
 
 
-def answer_in(reply: str) -> str | None:
-    """The marked answer. A reply that marks none is not at fault for that: its last sentence stands for it."""
-    lines = [line.strip() for line in without_thinking(reply).splitlines() if re.search(r"\w", line)]
-    return extract(reply) or (re.split(r"(?<=[a-z\d][.!]) +(?=[A-Z][a-z]*,? )", lines[-1])[-1] if lines else None)
-
-
 class PeerSolver:
     def __init__(self, http: httpx.AsyncClient, url: str, name: str, settings: PeerSettings) -> None:
         self.name, self.url = name, url
-        self.peer: PeerSettings | None = settings
         self._http, self._settings = http, settings
 
+    def info(self, planned: int) -> ModeInfo:
+        return ModeInfo(url=self.url, planned=planned, peer=self._settings)
+
     async def solve(self, problem: Problem, attempt: str) -> Record:
-        messages = [{"role": "user", "content": f"{problem.problem}\n\n{REQUEST}"}]
+        content = problem.problem if problem.tools or problem.tests else f"{problem.problem}\n\n{REQUEST}"
+        messages = [{"role": "user", "content": content}]
+        body = self._settings.fields | {"model": self._settings.model, "messages": messages}
         record = Record(problem=problem.id, result=Result(id="", status="failed", mode="direct"))
         started = time.monotonic()
-        reply = await self._complete({**self._settings.fields, "model": self._settings.model, "messages": messages})
+        reply = await self._complete(body | {"tools": json.loads(problem.tools)} if problem.tools else body)
         result, duration_s = record.result, time.monotonic() - started
         result.timing = Timing(queued_s=0, total_s=duration_s)
         if isinstance(reply, Error):
@@ -66,12 +65,16 @@ class PeerSolver:
         tokens = Tokens(prompt_tokens=usage.prompt_tokens or 0, completion_tokens=usage.completion_tokens or 0)
         result.usage = Usage()
         result.usage.charge("peer", tokens)
-        step = {"trial": "peer", "stage": "peer", "call": 1, "key": "", "finish_reason": choice.finish_reason or "stop"}
+        finish_reason = choice.finish_reason or "stop"
+        step = {"trial": "peer", "stage": "peer", "call": 1, "key": "", "finish_reason": finish_reason}
         record.events = [Call(**step, messages=messages, reply=text, usage=tokens, duration_s=duration_s)]
         if usage.completion_tokens == 0:  # How some proxies report that their engine failed.
             result.error = _error("engine_error", f"The reply has 0 generated tokens: {text[:300]}")
+        elif problem.tools:
+            result.status = "succeeded"
+            result.reply = Reply(content=text, tool_calls=choice.message.tool_calls, finish_reason=finish_reason)
         else:
-            result.status, result.answer = "succeeded", answer_in(text)
+            result.status, result.answer = "succeeded", answer_in(text, problem)
         return record
 
     async def _complete(self, body: dict[str, Any]) -> _Completion | Error:

@@ -8,14 +8,18 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TaskID, TextColumn, TimeElapsedColumn
 
 from hdflow_lab.evaluation.folder import RunFolder
+from hdflow_lab.evaluation.published import Publication
+from hdflow_lab.evaluation.replies import answer_of
 from hdflow_lab.evaluation.solvers import Solver
-from hdflow_lab.evaluation.stored import ModeInfo, Record, Settings
+from hdflow_lab.evaluation.stored import Record, Settings
+from hdflow_lab.grading.code import syntax_check
 from hdflow_lab.pool import for_each
 from hdflow_lab.problem_file import refuse
 from hdflow_lab.problems import Problem
 from hdflow_lab.sandbox import Sandbox
 
 GRADED_AT_ONCE = 4
+LINES_IN_A_LOG = 200
 
 
 @dataclass
@@ -24,40 +28,46 @@ class _Lane:
 
     solver: Solver
     bar: TaskID
+    total: int
     tries: Counter[str] = field(default_factory=Counter)
     """By problem: how many records it has."""
     ends: Counter[str] = field(default_factory=Counter)
-    """How many problems are `right`, `wrong` and `failed`."""
+    """How many problems came to each end, such as `right` or `failed`."""
 
 
 @dataclass
 class Runner:
     folder: RunFolder
-    sandbox: Sandbox
+    sandbox: Sandbox | None
+    """Without one, nothing is graded."""
     console: Console
     concurrency: int
     retry_errors: bool = False
+    publication: Publication | None = None
 
     def __post_init__(self) -> None:
-        name, tally = TextColumn("{task.description}", markup=False), TextColumn("{task.fields[tally]}")
-        columns = name, BarColumn(), MofNCompleteColumn(), tally, TimeElapsedColumn()
+        name, counts = TextColumn("{task.description}", markup=False), TextColumn("{task.fields[counts]}")
+        columns = name, BarColumn(), MofNCompleteColumn(), counts, TimeElapsedColumn()
         self._progress = Progress(
             *columns, console=self.console, refresh_per_second=2, disable=not self.console.is_terminal
         )
 
     async def run(self, problems: Sequence[Problem], settings: Settings, solvers: Sequence[Solver]) -> None:
         for solver in solvers:
-            if (earlier := self.folder.manifest.modes.get(solver.name)) and earlier.url != solver.url:
+            if (earlier := self.folder.manifest.modes.get(solver.name)) and earlier.url not in ("", solver.url):
                 self.console.print(f"Note: {solver.name} last ran at {earlier.url}. Is this the same model?")
-        modes = {solver.name: ModeInfo(url=solver.url, planned=len(problems), peer=solver.peer) for solver in solvers}
-        self.folder.enter(problems, settings, modes)
+        self.folder.enter(problems, settings, {solver.name: solver.info(len(problems)) for solver in solvers})
+        if self.publication:
+            await self.publication.write()
         with self._progress:
             todo = [job for solver in solvers for job in await self._todo(solver, problems)]
-            # One pool for all the modes keeps the engine's batch full while a mode's last jobs end.
+            # One pool keeps the engine's batch full. A problem's modes run together, so an unfinished run has pairs.
+            places = {problem.id: at for at, problem in enumerate(problems)}
+            todo.sort(key=lambda job: places[job[1].id])
             await for_each(todo, self._solve, self.concurrency)
 
     async def _todo(self, solver: Solver, problems: Sequence[Problem]) -> list[tuple[_Lane, Problem]]:
-        lane = _Lane(solver, self._progress.add_task(solver.name, total=len(problems), tally=""))
+        lane = _Lane(solver, self._progress.add_task(solver.name, total=len(problems), counts=""), len(problems))
         lane.tries.update(record.problem for _, record in self.folder.results(solver.name).scan())
         todo = {problem.id: problem for problem in problems}
         for _, record in self.folder.records(solver.name):
@@ -72,25 +82,35 @@ class Runner:
         attempt = f"{self.folder.manifest.id} {name} {problem.id} {lane.tries[problem.id]}"
         record = await lane.solver.solve(problem, attempt)
         self.folder.results(name).append(record)
-        tally = await self._count(lane, record)
-        if not self.console.is_terminal:
-            self.console.print(f"{name} {lane.ends.total()}/{self._progress.tasks[lane.bar].total}: {tally}")
+        counts = await self._count(lane, record)
+        if self.publication:
+            await self.publication.add(name, record)
+        if not self.console.is_terminal and lane.ends.total() * LINES_IN_A_LOG % lane.total < LINES_IN_A_LOG:
+            self.console.print(f"{name} {lane.ends.total()}/{lane.total}: {counts}")
 
     async def _count(self, lane: _Lane, record: Record) -> str:
-        right = (await self.folder.grades(record, self.sandbox)).get(record.result.answer or "")
-        lane.ends["failed" if record.result.status != "succeeded" else "right" if right else "wrong"] += 1
-        tally = ", ".join(f"{lane.ends[end]} {end}" for end in ("right", "wrong", "failed"))
-        self._progress.update(lane.bar, completed=lane.ends.total(), tally=tally)
-        return tally
+        answer = answer_of(self.folder.problems[record.problem], record)
+        good, bad = ("right", "wrong") if self.sandbox else ("answered", "unanswered")
+        is_good = (await self.folder.grades(record, self.sandbox)).get(answer or "") if self.sandbox else answer
+        lane.ends["failed" if record.result.status != "succeeded" else good if is_good else bad] += 1
+        counts = ", ".join(f"{lane.ends[end]} {end}" for end in (good, bad, "failed"))
+        self._progress.update(lane.bar, completed=lane.ends.total(), counts=counts)
+        return counts
 
 
 async def require_sound_checks(problems: Sequence[Problem], sandbox: Sandbox) -> None:
     """Loads each distinct check once, so that a broken one is named before any token is spent."""
-    faults: dict[str, str | None] = dict.fromkeys(problem.check for problem in problems if problem.check)
+    checks = [(f"{problem.origin}: the check does not load", problem.check) for problem in problems if problem.check]
+    checks += [
+        (f"{problem.origin}: the tests do not load", syntax_check(tests))
+        for problem in problems
+        for tests in (problem.tests, problem.shown_tests)
+        if tests
+    ]
+    faults: dict[str, str | None] = dict.fromkeys(check for _, check in checks)
 
     async def load(check: str) -> None:
         faults[check] = await sandbox.fault(check)
 
     await for_each(list(faults), load, GRADED_AT_ONCE)
-    broken = ((problem, faults.get(problem.check or "")) for problem in problems)
-    refuse([f"{problem.origin}: the check does not load: {fault}" for problem, fault in broken if fault is not None])
+    refuse([f"{place}: {faults[check]}" for place, check in checks if faults[check] is not None])

@@ -12,6 +12,7 @@ from hdflow_lab.benchmarks.data import Data
 from hdflow_lab.errors import LabError
 from hdflow_lab.problem_file import read_problems
 from hdflow_lab.problems import Problem, digest, identified
+from hdflow_lab.rows import AS_NAMED, Layout
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,7 @@ class Selection:
     exclude: Sequence[Path] = ()
     sample: int | None = None
     seed: int = 0
+    layout: Layout = AS_NAMED
 
     def problems(self) -> list[Problem]:
         """A sample takes from each source in turn, so it is even, and a smaller one is the start of a larger one."""
@@ -36,13 +38,14 @@ class Selection:
         )
 
     def _shuffled(self, pool: list[Problem]) -> list[Problem]:
-        return sorted(pool, key=lambda problem: digest(self.seed, problem.problem))
+        return sorted(pool, key=lambda problem: digest(self.seed, *problem.asked))
 
     def _load(self, source: str) -> list[Problem]:
         if (path := Path(source)).exists() and not path.is_dir():
             if self.paper:
                 raise LabError(f"--paper selects from benchmarks, and {source} is a file.")
-            return [replace(problem, subject=problem.subject or path.stem) for problem in read_problems(path)]
+            rows = read_problems(path, layout=self.layout)
+            return [replace(problem, subject=problem.subject or path.stem) for problem in rows]
         spelt, _, split = source.lower().partition(":")
         name = next((name for name in BENCHMARKS if _squeezed(name) == _squeezed(spelt)), None)
         if name is None:

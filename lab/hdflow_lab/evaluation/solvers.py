@@ -1,30 +1,37 @@
 """What gets problems solved: a mode of the service, through its public API."""
 
 import asyncio
+import json
 from contextlib import aclosing, suppress
+from dataclasses import dataclass, field
 from itertools import count
-from typing import Protocol
+from typing import Any, Protocol
 
 import httpx
 from pydantic import ValidationError
-from tenacity import AsyncRetrying, retry_if_exception, stop_after_attempt, wait_exponential
+from tenacity import AsyncRetrying, RetryCallState, retry_if_exception, wait_exponential
 
 from hdflow import APIError, AsyncClient, Result
-from hdflow.request import ModeName
+from hdflow.request import DEFAULT_MODE
 from hdflow_lab.errors import LabError
-from hdflow_lab.evaluation.folder import sent_check
-from hdflow_lab.evaluation.stored import PeerSettings, Record, Settings
+from hdflow_lab.evaluation.stored import ModeInfo, Record, Settings
+from hdflow_lab.evaluation.variants import Variant
 from hdflow_lab.problems import Problem, digest
 
 CANCEL_TIMEOUT_S = 5
 OUTAGE_TRIES = 8
 """With the pauses between them, about a minute."""
+BUSY_TRIES = 64
+"""For a service that answers, but has no room: about half an hour."""
+_OF_ONE_PROBLEM = "problem", "check", "tests", "tools", "messages"
 
 
 class Solver(Protocol):
     name: str
     url: str
-    peer: PeerSettings | None
+
+    def info(self, planned: int) -> ModeInfo:
+        """What a run folder keeps about it."""
 
     async def solve(self, problem: Problem, attempt: str) -> Record:
         """A failure of this problem is a record. One that the next would share raises `LabError`.
@@ -33,19 +40,43 @@ class Solver(Protocol):
         """
 
 
-class ServiceSolver:
-    peer: PeerSettings | None = None
+class Submitter(AsyncClient):
+    """Submits one job at a time, so that problems take turns at a key's limit and none is starved."""
 
-    def __init__(self, client: AsyncClient, url: str, mode: ModeName, settings: Settings) -> None:
-        self.name: str = mode
-        self.url = url
-        self._client, self._mode, self._settings = client, mode, settings
+    def __init__(self, url: str, api_key: str | None) -> None:
+        super().__init__(url, api_key)
+        self._turn = asyncio.Lock()
+
+    async def submit_to(self, route: str, body: dict[str, Any], key: str) -> Result:
+        request = self._http.build_request(
+            "POST", route, json=body | {"background": True}, headers={"Idempotency-Key": key}
+        )
+        async with self._turn:
+            return await self._result(request)
+
+
+@dataclass
+class ServiceSolver:
+    client: Submitter
+    url: str
+    variant: Variant
+    settings: Settings
+    only_answers: bool = False
+    """Fetches no trace, and leaves open jobs to finish when it is stopped, so that none is paid for twice."""
+    name: str = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.name = self.variant.name
         self._was_reached = False
+
+    def info(self, planned: int) -> ModeInfo:
+        own = self.variant.request
+        return ModeInfo(url=self.url, planned=planned, request={} if own == {"mode": self.name} else own)
 
     async def solve(self, problem: Problem, attempt: str) -> Record:
         retrying = AsyncRetrying(
-            retry=retry_if_exception(self._is_outage),
-            stop=stop_after_attempt(OUTAGE_TRIES),
+            retry=retry_if_exception(self._will_pass),
+            stop=_has_waited_enough,
             wait=wait_exponential(multiplier=0.5, max=30),
             reraise=True,
         )
@@ -56,45 +87,57 @@ class ServiceSolver:
         except ValidationError as error:
             raise LabError(f"{self.url} does not answer as hdflow-serve does.") from error
         except APIError as error:
-            if error.status_code != 413 and error.error.param not in ("problem", "check"):
+            if error.status_code != 413 and not (error.error.param or "").startswith(_OF_ONE_PROBLEM):
                 raise LabError(f"The service at {self.url} answered {error.status_code}: {error}") from error
-            return Record(problem=problem.id, result=Result(id="", status="failed", mode=self._mode, error=error.error))
+            mode = self.variant.request.get("mode", DEFAULT_MODE)
+            return Record(problem=problem.id, result=Result(id="", status="failed", mode=mode, error=error.error))
 
-    def _is_outage(self, error: BaseException) -> bool:
+    def _will_pass(self, error: BaseException) -> bool:
         is_down = isinstance(error, APIError) and error.status_code in (502, 503, 504)
-        return self._was_reached and (is_down or isinstance(error, httpx.TransportError))
+        return _is_busy(error) or (self._was_reached and (is_down or isinstance(error, httpx.TransportError)))
 
     async def _solve(self, problem: Problem, attempt: str) -> Record:
         job = await self._submit(problem, attempt)
         try:
-            async with aclosing(self._client.events(job.id)) as events:
+            async with aclosing(self.client.events(job.id)) as events:
                 async for event in events:
                     job = event.result if event.type == "result" else job
         except asyncio.CancelledError:
-            with suppress(APIError, httpx.HTTPError, TimeoutError):
-                await asyncio.wait_for(self._client.cancel(job.id), CANCEL_TIMEOUT_S)
+            if not self.only_answers:
+                with suppress(APIError, httpx.HTTPError, TimeoutError):
+                    await asyncio.wait_for(self.client.cancel(job.id), CANCEL_TIMEOUT_S)
             raise
-        trace = await self._client.trace(job.id)
-        return Record(
-            problem=problem.id, result=job, events=[event for event in trace.events if event.type != "result"]
-        )
+        trace = [] if self.only_answers else (await self.client.trace(job.id)).events
+        return Record(problem=problem.id, result=job, events=[event for event in trace if event.type != "result"])
 
     async def _submit(self, problem: Problem, attempt: str) -> Result:
         """The key finds a job that a killed run left behind. One that an interrupted run cancelled is passed over."""
-        settings, interruptions = self._settings, count()
-        check = sent_check(problem, settings)
+        key = digest(attempt, self.settings.fingerprint(), self.settings.sent_check(problem))
+        interruptions = count()
         while True:
-            job = await self._client.submit(
-                problem.problem,
-                mode=self._mode,
-                check=check,
-                max_tokens=settings.max_tokens,
-                effort=settings.effort,
-                options=settings.options,
-                timeout_s=settings.timeout_s,
-                seed=settings.seed,
-                idempotency_key=f"eval-{digest(attempt, settings.model_dump_json(), check)}-{next(interruptions)}",
-            )
+            job = await self.client.submit_to(*self._request(problem), f"eval-{key}-{next(interruptions)}")
             self._was_reached = True
             if job.status != "cancelled":
                 return job
+
+    def _request(self, problem: Problem) -> tuple[str, dict[str, Any]]:
+        fields = self.settings.request(self.variant.request)
+        if problem.tools:
+            model = fields.pop("model", None) or f"hdflow-{fields.pop('mode')}"
+            messages = [{"role": "user", "content": problem.problem}]
+            return "/v1/chat/completions", fields | {
+                "model": model,
+                "messages": messages,
+                "tools": json.loads(problem.tools),
+            }
+        tests = {"tests": sent} if (sent := self.settings.sent_tests(problem)) else {}
+        return "/solve", fields | tests | {"problem": problem.problem, "check": self.settings.sent_check(problem)}
+
+
+def _is_busy(error: BaseException | None) -> bool:
+    return isinstance(error, APIError) and error.error.code in ("queue_full", "overloaded", "too_many_open_jobs")
+
+
+def _has_waited_enough(state: RetryCallState) -> bool:
+    error = state.outcome.exception() if state.outcome else None
+    return state.attempt_number >= (BUSY_TRIES if _is_busy(error) else OUTAGE_TRIES)

@@ -7,8 +7,11 @@ from pydantic import BaseModel, Field
 
 from hdflow.events import Event
 from hdflow.result import Result
+from hdflow_lab.problems import Problem
 
 VERSION = 1
+NO_TESTS = "pass"
+"""Tests that only tell the service that the answer is code."""
 
 
 class Settings(BaseModel):
@@ -16,11 +19,40 @@ class Settings(BaseModel):
 
     seed: int = 0
     with_check: bool | None = None
-    """Whether checks are sent. Null sends only those of Python Puzzles."""
+    """Whether checks and tests are sent. Null sends only what a problem shows: a puzzle, or examples."""
     effort: str | None = None
     max_tokens: int | None = None
     timeout_s: float | None = None
     options: dict[str, Any] = Field(default_factory=dict)
+    thinking: str | None = None
+    min_confidence: float | None = None
+    answer_schema: dict[str, Any] | None = None
+
+    def request(self, own: dict[str, Any]) -> dict[str, Any]:
+        """The fields of `POST /solve`, under a mode's own."""
+        shared = self.model_dump(exclude={"with_check", *self._unused()})
+        return shared | own | {"options": self.options | own.get("options", {})}
+
+    def fingerprint(self) -> str:
+        """Part of each job's `Idempotency-Key`."""
+        return self.model_dump_json(exclude=self._unused())
+
+    def sent_check(self, problem: Problem) -> str | None:
+        """A puzzle's check is no secret, since the problem shows it."""
+        sent = problem.grader == "puzzle" if self.with_check is None else self.with_check
+        return problem.check if sent else None
+
+    def sent_tests(self, problem: Problem) -> str | None:
+        """The tests that grade are as secret as a check. Those that the problem shows are not."""
+        if self.with_check and problem.tests:
+            return problem.tests
+        if self.with_check is not False and problem.shown_tests:
+            return problem.shown_tests
+        return NO_TESTS if problem.tests or problem.shown_tests else None
+
+    def _unused(self) -> set[str]:
+        """Fields that 0.1.0 lacked are left out when null, so that the jobs which it left open are found."""
+        return {name for name in ("thinking", "min_confidence", "answer_schema") if getattr(self, name) is None}
 
 
 class PeerSettings(BaseModel):
@@ -38,6 +70,8 @@ class ModeInfo(BaseModel):
     planned: int
     """How many problems it was given."""
     peer: PeerSettings | None = None
+    request: dict[str, Any] = Field(default_factory=dict)
+    """Its own fields of `POST /solve`, unless its name is all that there is to say."""
 
 
 class Manifest(BaseModel):
@@ -48,6 +82,8 @@ class Manifest(BaseModel):
     settings: Settings | None = None
     modes: dict[str, ModeInfo] = Field(default_factory=dict)
     """By name, in the order of their first run. A peer counts as a mode."""
+    published: bool = False
+    """Whether this is a copy without text."""
 
 
 class Record(BaseModel):

@@ -1,6 +1,7 @@
 """Graders that compare an answer with a gold answer."""
 
 import re
+from fractions import Fraction
 
 from hdflow_lab.grading import numbers, text
 from hdflow_lab.grading.dress import plain, unwrapped
@@ -11,6 +12,7 @@ _LATEX = re.compile(r"\\[A-Za-z]{2}|\^|_\{")
 _IN_BASE = re.compile(r"(-?\d[\d.A-F]*)_\{?(\d+)\}?")
 _UNIT_POWER = re.compile(r"\d (?:[a-z]{2,}|m) ?\^\{?(\d)\}?$")
 _WORD = re.compile(r"(?<![\\A-Za-z])(?!sqrt)[A-Za-z]{3}")
+HALF_A_HUNDREDTH = Fraction(5, 1000)
 
 
 async def by_form(problem: Problem, answer: str, sandbox: Sandbox) -> bool:
@@ -48,6 +50,25 @@ async def as_mathematics(problem: Problem, answer: str, sandbox: Sandbox) -> boo
     return await _symbolic("same_value", gold, answer, sandbox)
 
 
+async def as_rounded(problem: Problem, answer: str, sandbox: Sandbox) -> bool:
+    """The gold is rounded to two decimals of its unit, such as `12.6 million`, which an answer may leave out."""
+    if not (pair := _comparable(problem, answer)):
+        return False
+    gold, said = pair
+    readings = [said.value / gold.unit]
+    if not said.scale or (not gold.scale and said.scale in problem.problem.lower()):
+        readings.append(said.value / said.unit)
+    return any(abs(value - gold.value / gold.unit) <= HALF_A_HUNDREDTH for value in readings)
+
+
+async def as_approximate(problem: Problem, answer: str, sandbox: Sandbox) -> bool:
+    """The gold to two decimals and to three significant digits, so that 0 does not pass for a tiny number."""
+    if not (pair := _comparable(problem, answer)):
+        return False
+    gold, said = pair
+    return abs(said.value - gold.value) <= HALF_A_HUNDREDTH * min(1, abs(gold.value))
+
+
 async def as_expression(problem: Problem, answer: str, sandbox: Sandbox) -> bool:
     """The gold is in Python's notation, and any equal expression is right."""
     return await _symbolic("same_expression", problem.answer or "", answer, sandbox)
@@ -79,6 +100,11 @@ async def as_digits(problem: Problem, answer: str, sandbox: Sandbox) -> bool:
     written = plain(text.forms(answer)[-1].rpartition("=")[2]).lower()
     digits = re.sub(r" ?(?:\(?(?:in )?base \d+\)?|_\{?\d+\}?)$", "", written)
     return digits == (problem.answer or "").lower()
+
+
+def _comparable(problem: Problem, answer: str) -> tuple[numbers.Number, numbers.Number] | None:
+    gold, said = numbers.number(problem.answer or ""), numbers.stated(answer, problem.problem)
+    return (gold, said) if gold and said and not numbers.has_stray_percent(gold, said, problem.problem) else None
 
 
 def _is_latex(form: str) -> bool:

@@ -30,6 +30,18 @@ _SPELT = re.findall(
     "seventeen eighteen nineteen twenty",
 )
 
+# `What percentage passed?` and `Give the margin in %`, but not `What is 20 percent of 8?`.
+_ASKS_PERCENTAGE = re.compile(
+    r"""\bpercentages?\b
+    | (?<![\d}$\\])(?<![\d}$][ ]) (?:\\?%|\bper[ ]?cent\b)""",
+    re.VERBOSE | re.IGNORECASE,
+)
+# `What was the growth?`. A gold above 1 is then no share, so it counts in hundredths.
+_MAY_BE_PERCENTAGE = re.compile(
+    r"""% | \bper[ ]?cent
+    | \b(?:rate|share|margin|growth|yield|return|discount|interest|chance|probability|proportion)\b""",
+    re.VERBOSE | re.IGNORECASE,
+)
 _HEDGE = re.compile(r"\b(?:or|either|between|maybe|perhaps|possibly)\b", re.IGNORECASE)
 _LISTED = re.compile(r"#[^#A-Za-z]*#|#[^#]{0,20}?(?:[,;]|\band|\bto|-) ?#")
 # With each number replaced by `#`: signs that it is only a part of the value, or is denied.
@@ -50,6 +62,11 @@ class Number:
     places: int | None = 0
     """The digits after its point, or None for a fraction."""
     scale: str | None = None
+
+    @property
+    def unit(self) -> int:
+        """What its scale has multiplied it by."""
+        return _SCALES.get(self.scale or "", 1)
 
 
 def _number(match: re.Match[str]) -> Number:
@@ -106,12 +123,19 @@ def stated(answer: str, problem: str) -> Number | None:
 def equal(gold: Number, answer: Number, problem: str = "") -> bool:
     if answer.scale and answer.scale in problem.lower() and answer.value == gold.value * _SCALES[answer.scale]:
         return True  # "How many million?" is answered by "5 million" as well as by "5".
-    if _close(gold, answer) or _close(answer, gold):
+    if not has_stray_percent(gold, answer, problem) and (_close(gold, answer) or _close(answer, gold)):
         return True
     if gold.percent == answer.percent:
         return False
     share, percentage = (answer, gold) if gold.percent else (gold, answer)
     return equal(share, replace(percentage, value=percentage.value / 100, percent=False))
+
+
+def has_stray_percent(gold: Number, answer: Number, problem: str) -> bool:
+    """Whether the answer is a percentage and the gold is not: `5%` stands for `5` only where one was asked for."""
+    if not answer.percent or gold.percent or not gold.value or _ASKS_PERCENTAGE.search(problem):
+        return False
+    return abs(gold.value) <= 1 or not _MAY_BE_PERCENTAGE.search(problem)
 
 
 def _close(exact: Number, decimal: Number) -> bool:

@@ -12,7 +12,7 @@ _SILENT = frozenset(",;.!?\"'`*_$")
 _BRACKETS = "()[]{}<>"
 _LIST_MARKER = re.compile(r"^[ \t]*(?:\d+[.)]|[-*\u2022])[ \t]+", re.MULTILINE)
 _LEAD_IN = re.compile(r"[^\W\d][\w ,'-]{0,80}?(?: (?:is|are|was|be|=):?|:) (?=\S)")
-_DOUBT = re.compile(r"\b(?:not|no|never|neither|or|either|maybe|perhaps)\b|n't", re.IGNORECASE)
+DOUBT = re.compile(r"\b(?:not|no|never|neither|or|either|maybe|perhaps)\b|n't", re.IGNORECASE)
 _TRUTHS = {"yes": True, "true": True, "valid": True, "no": False, "false": False, "invalid": False}
 _OPTION = re.compile(r"(?:(?<!\S)\(([A-Za-z])\)|^([A-Za-z])[.)])[ \t]+", re.MULTILINE)
 _LETTER = re.compile(r"(?:(?:option|choice) )?(?:\(([a-z])\)|([a-z])(?:[.):]|$| -))(.*)")
@@ -36,7 +36,7 @@ def forms(answer: str) -> list[str]:
     """The answer, and what follows a lead-in such as `The capital is`."""
     answer = unwrapped(answer)
     lead_in = _LEAD_IN.match(answer.replace("\n", " "))
-    return [answer, answer[lead_in.end() :]] if lead_in and not _DOUBT.search(lead_in[0]) else [answer]
+    return [answer, answer[lead_in.end() :]] if lead_in and not DOUBT.search(lead_in[0]) else [answer]
 
 
 def token_readings(answer: str) -> list[list[Token]]:
@@ -86,7 +86,7 @@ def chosen(answer: str, offered: dict[str, str]) -> set[str]:
         if named := _named(text, offered):
             return named
     text = plain(answer).casefold()
-    return set() if _DOUBT.search(text) else set(re.findall(r"\(([a-z])\)", text))
+    return set() if DOUBT.search(text) else set(re.findall(r"\(([a-z])\)", text))
 
 
 def _named(text: str, offered: dict[str, str]) -> set[str]:
