@@ -1,38 +1,47 @@
 """Who may call: the holder of a key or, where there are no keys, anyone but another site's page."""
 
 import hashlib
-import hmac
 import re
+from typing import NamedTuple
 
 from starlette.datastructures import Headers
 
 from hdflow.settings import GatewaySettings, is_loopback
+from hdflow.settings.accounts import UNNAMED
 from hdflow_service.errors import Refusal, shown
 
 ANYONE = "anyone"
 
 
+class Identity(NamedTuple):
+    tenant: str
+    """Stands for the key, whose jobs are kept apart from all others."""
+    account: str = UNNAMED
+
+
 class Access:
     def __init__(self, settings: GatewaySettings) -> None:
-        self._digests = [hashlib.sha256(key.encode()).digest() for key in settings.api_keys]
+        named = {key: name for name, account in settings.named_accounts.items() for key in account.keys}
+        accounts = dict.fromkeys(settings.api_keys, UNNAMED) | named
+        # Only digests are compared, so the time that a look-up takes says nothing of a key.
+        self._accounts = {hashlib.sha256(key.encode()).digest(): name for key, name in accounts.items()}
         self._allowed_hosts = {_name(host) for host in settings.allowed_hosts}
         self._checks_host = is_loopback(settings.host) or bool(settings.allowed_hosts)
 
-    def tenant(self, headers: Headers) -> str:
-        """Names the caller, whose jobs are kept apart from all others, or raises `Refusal`."""
-        if self._digests:
+    def identify(self, headers: Headers) -> Identity:
+        """Names the caller, or raises `Refusal`."""
+        if self._accounts:
             return self._key_holder(headers.get("authorization", ""))
         self._refuse_other_sites(headers.get("host", ""), headers.get("origin"))
-        return ANYONE
+        return Identity(ANYONE)
 
-    def _key_holder(self, authorization: str) -> str:
+    def _key_holder(self, authorization: str) -> Identity:
         scheme, _, key = authorization.partition(" ")
         digest = hashlib.sha256(key.strip().encode("latin-1")).digest()
-        matches = sum(hmac.compare_digest(digest, known) for known in self._digests)
-        if not matches or scheme.lower() != "bearer":
+        if digest not in self._accounts or scheme.lower() != "bearer":
             message = "The API key is not valid." if key else "Send an API key, as Authorization: Bearer KEY."
             raise Refusal(401, "invalid_api_key", message, headers={"WWW-Authenticate": "Bearer"})
-        return digest[:16].hex()
+        return Identity(digest[:16].hex(), self._accounts[digest])
 
     def _refuse_other_sites(self, host: str, origin: str | None) -> None:
         way_out = "Set HDFLOW_API_KEYS, or add the name to HDFLOW_ALLOWED_HOSTS."

@@ -5,34 +5,58 @@ import uuid
 
 from opentelemetry import propagate
 
-from hdflow.job import Chat, Job
+from hdflow.job import DEFAULT_POOL, Chat, Job
 from hdflow.request import SolveRequest
 from hdflow.settings import GatewaySettings
+from hdflow.settings.operator_file import folded
+from hdflow.settings.presets import DEFAULT_MODEL, MODE_MODELS, Presets
 from hdflow.store import Refused
 from hdflow_service.errors import Refusal, shown
 
 
-def admit(request: SolveRequest, chat: Chat | None, settings: GatewaySettings) -> Job:
+def with_preset(request: SolveRequest, presets: Presets) -> tuple[SolveRequest, str]:
+    """The request with what its preset adds, and the preset's pool."""
+    name = folded(request.model or "") or DEFAULT_MODEL
+    if mode := MODE_MODELS.get(name):
+        if "mode" in request.model_fields_set and request.mode != mode:
+            raise Refusal(422, "invalid_value", f"mode is {request.mode}, but the model {name} names another.", "mode")
+        request = request.model_copy(update={"mode": mode})
+    if mode or name == DEFAULT_MODEL:
+        if presets.default is None:
+            return request, DEFAULT_POOL
+        name = presets.default
+    if preset := presets.presets.get(name):
+        return preset.fill(request), preset.pool
+    known = ", ".join([DEFAULT_MODEL, *MODE_MODELS, *presets.presets])
+    message = f"The model {shown(request.model)} does not exist. The models are {known}."
+    raise Refusal(404, "model_not_found", message, "model")
+
+
+def within_caps(request: SolveRequest, settings: GatewaySettings) -> SolveRequest:
     """A value past its cap is refused. A default past its cap is lowered to it."""
-    for field, text in (("problem", request.problem), ("check", request.check or ""), ("tests", request.tests or "")):
-        if len(text) > settings.max_problem_chars:
-            message = f"{field} may have {settings.max_problem_chars} characters, and has {len(text)}."
+    for field in ("problem", "check", "tests"):
+        if (length := len(getattr(request, field) or "")) > settings.max_problem_chars:
+            message = f"{field} may have {settings.max_problem_chars} characters, and has {length}."
             raise Refusal(422, "string_too_long", message, field)
     _within("max_tokens", request.max_tokens, settings.max_tokens)
     _within("timeout_s", request.timeout_s, settings.max_timeout_s)
-    _within("options.trials", request.options.trials, settings.max_trials)
     lowered = {}
-    for name in ("max_experts", "max_repairs", "max_redesigns"):
-        value, cap = getattr(request.options, name), getattr(settings, name)
-        if name in request.options.model_fields_set:
-            _within(f"options.{name}", value, cap)
-        lowered[name] = min(value, cap)
+    for name, cap in settings.caps.items():
+        if (value := vars(request.options).get(name) or 0) > cap:
+            if name in request.options.model_fields_set:
+                _within(f"options.{name}", value, cap)
+            lowered[name] = cap
+    return request.model_copy(update={"options": request.options.model_copy(update=lowered)}) if lowered else request
 
+
+def admit(request: SolveRequest, chat: Chat | None, settings: GatewaySettings) -> Job:
+    request, pool = with_preset(request, settings.catalog)
     now = time.time()
     job = Job(
         id=uuid.uuid4().hex,
-        request=request.model_copy(update={"options": request.options.model_copy(update=lowered)}),
+        request=within_caps(request, settings),
         chat=chat,
+        pool=pool,
         accepted_at=now,
         deadline=now + (request.timeout_s or min(settings.default_timeout_s, settings.max_timeout_s)),
         token_cap=settings.max_tokens,

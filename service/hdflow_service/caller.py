@@ -23,7 +23,7 @@ from hdflow.request import SolveRequest
 from hdflow.result import Result
 from hdflow.settings import GatewaySettings
 from hdflow.store import RETRY_S, Audience, GatewayStore, Idempotency, Refused, Snapshot, Unavailable, queued
-from hdflow_service.admission import admit, explain
+from hdflow_service.admission import admit, explain, with_preset, within_caps
 from hdflow_service.errors import no_such_job
 from hdflow_service.follower import Feed, Follower
 from hdflow_service.idempotency import idempotency
@@ -74,9 +74,17 @@ class Caller:
         self._followers: list[Follower] = []
         self._tied: list[Follower] = []
         """Those whose jobs end with the connection."""
+        self._asked: dict[str, SolveRequest] = {}
+        """Each job's request before its preset, which may have changed by the time of a retry."""
+        self.presets = self._settings.catalog
+
+    def with_preset(self, request: SolveRequest) -> SolveRequest:
+        return with_preset(request, self.presets)[0]
 
     def admit(self, request: SolveRequest, chat: Chat | None = None) -> Job:
-        return admit(request, chat, self._settings)
+        job = admit(request, chat, self._settings)
+        self._asked[job.id] = request
+        return job
 
     async def submit(self, jobs: Sequence[Job]) -> Follower:
         """Queues all the jobs or none. The follower gets every event if they have `stream`, and else only results."""
@@ -153,7 +161,9 @@ class Caller:
     def _idempotency(self, jobs: Sequence[Job]) -> Idempotency | None:
         if not (key := self._request.headers.get("idempotency-key")):
             return None
-        return idempotency(key, [(job.request, job.chat) for job in jobs])
+        return idempotency(
+            key, [(within_caps(self._asked.get(job.id, job.request), self._settings), job.chat) for job in jobs]
+        )
 
     async def _interrupt_on_disconnect(self, follower: Follower) -> None:
         while (await self._request.receive())["type"] != "http.disconnect":

@@ -41,7 +41,7 @@ class _GuardedRoute(APIRoute):
         handle = super().get_route_handler()
 
         async def guarded(request: Request) -> Response:
-            request.state.tenant = request.app.state.access.tenant(request.headers)
+            request.state.tenant, request.state.account = request.app.state.access.identify(request.headers)
             if request.method == "POST":
                 request = _JsonRequest(request, *await read_json(request, request.app.state.settings))
             return await handle(request)

@@ -1,12 +1,16 @@
 """The gateway's settings."""
 
+from functools import cached_property
 from ipaddress import ip_address
+from pathlib import Path
 from typing import Annotated, Self
 
 from pydantic import Field, field_validator, model_validator
 from pydantic_settings import NoDecode
 
 from hdflow.files import MOST_FILE_BYTES
+from hdflow.settings.accounts import Account, Accounts
+from hdflow.settings.presets import Presets
 from hdflow.settings.role import RoleSettings
 
 
@@ -22,6 +26,10 @@ class GatewaySettings(RoleSettings):
     """The port to listen on."""
     api_keys: Annotated[list[str], NoDecode] = Field(default_factory=list, repr=False)
     """The keys that callers may use, separated by commas."""
+    accounts: Path | None = None
+    """A YAML file of more keys, with names and daily token quotas."""
+    presets: Path | None = None
+    """A YAML file of presets: named choices of pool, mode, effort and options, which callers pick by `model`."""
     allow_no_keys: bool = False
     """Listen beyond loopback without API keys, so that anyone who can reach the port may use it."""
     allowed_hosts: Annotated[list[str], NoDecode] = Field(default_factory=list)
@@ -61,6 +69,23 @@ class GatewaySettings(RoleSettings):
     keepalive_s: float = Field(10, gt=0)
     """The longest silence on an event stream."""
 
+    @cached_property
+    def caps(self) -> dict[str, int]:
+        """By the name of the request's field, or of its option."""
+        same = ("max_tokens", "max_experts", "max_repairs", "max_redesigns")
+        return {name: getattr(self, name) for name in same} | {
+            "trials": self.max_trials,
+            "thinking_tokens": self.max_tokens,
+        }
+
+    @cached_property
+    def catalog(self) -> Presets:
+        return Presets.read(self.presets) if self.presets else Presets()
+
+    @cached_property
+    def named_accounts(self) -> dict[str, Account]:
+        return Accounts.read(self.accounts).accounts if self.accounts else {}
+
     @field_validator("api_keys", "allowed_hosts", mode="before")
     @classmethod
     def _split(cls, value: object) -> object:
@@ -68,9 +93,20 @@ class GatewaySettings(RoleSettings):
 
     @model_validator(mode="after")
     def _not_open_by_accident(self) -> Self:
-        if not (self.api_keys or self.allow_no_keys or is_loopback(self.host)):
+        if self.accounts and not self.named_accounts:
+            raise ValueError(f"{self.accounts} has no accounts")
+        if not (self.api_keys or self.accounts or self.allow_no_keys or is_loopback(self.host)):
             raise ValueError(
                 f"a gateway on {self.host} can be reached from other machines, so it needs HDFLOW_API_KEYS. "
                 "To let anyone in, set HDFLOW_ALLOW_NO_KEYS=true."
             )
+        return self
+
+    @model_validator(mode="after")
+    def _presets_are_within_the_caps(self) -> Self:
+        for name, preset in self.catalog.presets.items():
+            values = preset.options.model_dump(exclude_unset=True) | {"max_tokens": preset.max_tokens}
+            for field, cap in self.caps.items():
+                if (values.get(field) or 0) > cap:
+                    raise ValueError(f"{self.presets}: {field} may be at most {cap}, and {name} has {values[field]}")
         return self

@@ -1,0 +1,81 @@
+"""An operator's presets, and the files that hold presets and accounts."""
+
+import pytest
+from pydantic import ValidationError
+
+from hdflow.request import SolveRequest
+from hdflow.settings import GatewaySettings
+from hdflow_service.admission import admit
+from hdflow_service.errors import Refusal
+
+PRESETS = """
+default: Careful
+presets:
+  careful: {pool: large, mode: eop, effort: high, min_confidence: 0.9, options: {trials: 8, python: false}}
+  quick: {mode: FAST}
+"""
+
+
+def settings_with(tmp_path, **texts):
+    for name, text in texts.items():
+        (tmp_path / name).write_bytes(text if isinstance(text, bytes) else text.encode())
+    return GatewaySettings(**{name: tmp_path / name for name in texts})
+
+
+@pytest.mark.parametrize(
+    ("fields", "expected"),
+    [
+        ({}, ("large", "eop", "high", 8, False)),
+        ({"model": "hdflow"}, ("large", "eop", "high", 8, False)),
+        ({"model": "hdflow-slow"}, ("large", "slow", "high", 8, False)),
+        ({"model": " Quick"}, ("default", "fast", None, None, True)),
+        (
+            {"model": "careful", "mode": "auto", "effort": "low", "options": {"trials": 2}},
+            ("large", "auto", "low", 2, False),
+        ),
+    ],
+)
+def test_a_preset_fills_in_what_the_request_leaves_out(tmp_path, fields, expected):
+    job = admit(SolveRequest(problem="x", **fields), None, settings_with(tmp_path, presets=PRESETS))
+    request = job.request
+    assert (job.pool, request.mode, request.effort, request.options.trials, request.options.python) == expected
+
+
+def test_an_unknown_model_is_refused_with_the_known_ones(tmp_path):
+    with pytest.raises(Refusal, match="careful, quick") as refusal:
+        admit(SolveRequest(problem="x", model="slowly"), None, settings_with(tmp_path, presets=PRESETS))
+    assert (refusal.value.status, refusal.value.error.param) == (404, "model")
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        PRESETS.replace("\n", "\r\n").encode("utf-8-sig"),
+        PRESETS.encode("utf-16"),
+        '{"default": "careful", "presets": {"careful": {"pool": "Large", "effort": null}}}',
+    ],
+)
+def test_a_file_is_read_as_editors_save_it(tmp_path, saved):
+    assert admit(SolveRequest(problem="x"), None, settings_with(tmp_path, presets=saved)).pool == "large"
+
+
+@pytest.mark.parametrize(
+    ("setting", "text", "words"),
+    [
+        ("presets", "presets: {a: {mode: quick}}", "presets.a.mode"),
+        ("presets", "presets: {a: {efort: low}}", "presets.a.efort"),
+        ("presets", "presets: {a: {options: {trials: 999}}}", "at most 200"),
+        ("presets", "presets: {hdflow-fast: {}}", "built-in"),
+        ("presets", "default: b\npresets: {a: {}}", "no such preset"),
+        ("presets", "presets:\n  a: {}\n  A: {}", "line 3.*twice"),
+        ("presets", b"presets: \xff", "UTF-8"),
+        ("accounts", "accounts: {}", "no accounts"),
+        ("accounts", "accounts: {a: {keys: secret}, b: {keys: [secret]}}", "a and b have the same key"),
+        ("accounts", "accounts: {a: {keys: [secret], daily_tokens: -1}}", "a.daily_tokens"),
+        ("accounts", "accounts:\n  a: {keys: [secret", "line 2"),
+    ],
+)
+def test_a_bad_file_is_refused_with_the_place_and_no_key(tmp_path, setting, text, words):
+    with pytest.raises(ValidationError, match=words) as refusal:
+        settings_with(tmp_path, **{setting: text})
+    assert "secret" not in str(refusal.value)
