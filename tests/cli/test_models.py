@@ -43,6 +43,23 @@ async def test_tied_embeddings_as_transformers_5_saves_them_survive_quantising(t
         assert await worst_error(client, tiny_llama.next_log_probabilities(weights, PROMPT, scaled=False)) < 0.15
 
 
+async def test_a_template_that_asks_for_tool_calls_but_writes_none_is_taught_to(tmp_path):
+    template = "{% if tools %}Use <tool_call>.{% endif %}" + tiny_llama.TOKENIZER_CONFIG["chat_template"]
+    folder = tiny_llama.save(tmp_path, tokenizer_config=tiny_llama.TOKENIZER_CONFIG | {"chat_template": template})
+    call = {"id": "1", "type": "function", "function": {"name": "add", "arguments": '{"a": 1}'}}
+    messages = [
+        {"role": "user", "content": "Add."},
+        {"role": "assistant", "content": None, "tool_calls": [call]},
+        {"role": "tool", "content": "1", "tool_call_id": "1"},
+    ]
+    async with llama_cpp(folder, "f16") as client:
+        assert (await client.get("/props")).json()["chat_template_caps"]["supports_tool_calls"]
+        prompt = (await client.post("/apply-template", json={"messages": messages})).json()["prompt"]
+    assert (
+        prompt == 'Add.<|eot_id|><tool_call>\n{"name": "add", "arguments": {"a": 1}}\n</tool_call><|eot_id|>1<|eot_id|>'
+    )
+
+
 def test_four_bits_spare_the_embeddings_and_the_norms(tmp_path, find):
     types = {t.name: t.tensor_type.name for t in GGUFReader(find(tiny_llama.save(tmp_path / "m"), "Q4_0")).tensors}
     assert types["blk.0.attn_q.weight"] == "Q4_0"
@@ -50,15 +67,14 @@ def test_four_bits_spare_the_embeddings_and_the_norms(tmp_path, find):
     assert types["output_norm.weight"] == "F32"
 
 
-def test_only_a_large_model_gets_four_bits_by_default():
-    assert (
-        convert.default_quantization({"hidden_size": 2048, "intermediate_size": 8192, "num_hidden_layers": 24})
-        == "q8_0"
-    )
-    assert (
-        convert.default_quantization({"hidden_size": 4096, "intermediate_size": 14336, "num_hidden_layers": 32})
-        == "q4_0"
-    )
+@pytest.mark.parametrize(
+    ("width", "inner", "layers", "expected"),
+    [(2048, 8192, 24, "q8_0"), (2048, 11008, 36, "q5_0"), (4096, 14336, 32, "q4_0")],
+    ids=["SmolLM2-1.7B", "SmolLM3-3B", "Llama-3-8B"],
+)
+def test_a_larger_model_gets_fewer_bits_by_default(width, inner, layers, expected):
+    config = {"hidden_size": width, "intermediate_size": inner, "num_hidden_layers": layers}
+    assert convert.default_quantization(config) == expected
 
 
 def test_a_model_is_converted_once_for_each_revision_and_quantisation(tmp_path, find):
