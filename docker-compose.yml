@@ -94,6 +94,8 @@ services:
     profiles: ["", gpu]
     image: vllm/vllm-openai:v0.32.0
     user: "2000:0"
+    # It converts a checkpoint that vLLM cannot read, adds the model's parsers, and becomes `vllm serve`.
+    entrypoint: [python3, -m, vllm_launcher]
     command:
       - ${HDFLOW_MODEL:-wenlinyao/HDFlow-Llama-3-8B-Instruct}
       - --port=8080
@@ -102,10 +104,13 @@ services:
       - --disable-uvicorn-access-log
     environment:
       HOME: /home/vllm
+      PYTHONPATH: /opt/hdflow
       HF_TOKEN: ${HF_TOKEN:-}
       VLLM_API_KEY: *model-key
       VLLM_NO_USAGE_STATS: "1"
-    volumes: ["vllm:/home/vllm"]
+    volumes:
+      - ./cli/hdflow_cli/vllm_launcher:/opt/hdflow/vllm_launcher:ro
+      - vllm:/home/vllm
     shm_size: 4g
     deploy:
       resources:

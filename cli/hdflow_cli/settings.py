@@ -52,7 +52,7 @@ class EngineSettings(Settings):
     quantization: str | None = None
     """llama.cpp: q4_0, q5_0, q8_0 or f16 to convert to, or the build to take from a repository of GGUF files."""
     cache_dir: Folder | None = None
-    """llama.cpp: where converted models are kept. By default, hdflow/models in the user's cache folder."""
+    """Where converted models are kept. By default, hdflow/models in the user's cache folder."""
 
     @field_validator("engine_args", mode="before")
     @classmethod
@@ -95,7 +95,7 @@ class StackSettings(Settings):
 
     data_dir: Folder | None = None
     """Where the queue and the logs of Redis and the engine are kept. By default, hdflow in the user's data folder."""
-    redis_url: str | None = Field(None, pattern=r"^(rediss?|unix)://", repr=False)
+    redis_url: str | None = Field(None, pattern=r"^(rediss?(\+sentinel)?|unix)://", repr=False)
     """A running Redis or Valkey to use in place of starting one."""
     concurrency: int | None = Field(None, ge=1)
     """The most jobs at once. By default, one for each slot of llama.cpp, or as for `hdflow worker`."""

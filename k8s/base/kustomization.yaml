@@ -10,6 +10,7 @@ resources:
   - worker.yaml
   - sandbox.yaml
   - network-policies.yaml
+  - ../../cli/hdflow_cli/vllm_launcher
 
 labels:
   - pairs: {app.kubernetes.io/part-of: hdflow}

@@ -28,6 +28,8 @@ spec:
         - name: vllm
           restartPolicy: Always
           image: vllm/vllm-openai
+          # It converts a checkpoint that vLLM cannot read, adds the model's parsers, and becomes `vllm serve`.
+          command: [python3, -m, vllm_launcher]
           args:
             - $(HDFLOW_MODEL)
             - --port=8080
@@ -46,15 +48,17 @@ spec:
               valueFrom:
                 secretKeyRef: {name: hdflow, key: HF_TOKEN, optional: true}
             - {name: HOME, value: /home/vllm}
+            - {name: PYTHONPATH, value: /opt/hdflow}
             - {name: VLLM_NO_USAGE_STATS, value: "1"}
           resources:
             requests: {cpu: "2", memory: 12Gi}
             limits: {memory: 32Gi, nvidia.com/gpu: 1}
           volumeMounts:
             - {name: model-cache, mountPath: /home/vllm}
+            - {name: launcher, mountPath: /opt/hdflow/vllm_launcher}
             - {name: shared-memory, mountPath: /dev/shm}
             - {name: tmp, mountPath: /tmp}
-          # Half an hour to download, load and compile the model.
+          # Half an hour to download, convert, load and compile the model.
           startupProbe:
             httpGet: {path: /health, port: vllm}
             periodSeconds: 5
@@ -109,6 +113,8 @@ spec:
             readOnlyRootFilesystem: true
             capabilities: {drop: [ALL]}
       volumes:
+        - name: launcher
+          configMap: {name: hdflow-vllm-launcher}
         - name: shared-memory
           emptyDir: {medium: Memory, sizeLimit: 4Gi}
         - name: tmp

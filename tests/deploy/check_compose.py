@@ -8,7 +8,7 @@ import pytest
 
 from tests.deploy import files
 from tests.deploy.files import IMAGE_PREFIX, MONITORING, ROOT
-from tests.deploy.manifests import compose, kubernetes_containers
+from tests.deploy.manifests import compose, compose_containers, kubernetes_containers
 
 ALWAYS = {"gateway", "redis", "sandbox", "prometheus", "grafana"}
 EVERYTHING = ("--profile", "*")
@@ -65,8 +65,8 @@ def test_prometheus_finds_each_server_at_its_port():
 
 @pytest.mark.parametrize("name", ["vllm", "redis"])
 def test_kubernetes_runs_the_same_servers(name):
-    service, container = compose()["services"][name], kubernetes_containers("base")[name]
-    assert (service["image"], service["command"]) == (container.image, container.arguments)
+    service, container = compose_containers()[name], kubernetes_containers("base")[name]
+    assert (service.image, service.arguments) == (container.image, container.arguments)
 
 
 def _neighbours(name):

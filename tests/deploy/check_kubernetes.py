@@ -178,7 +178,7 @@ def test_only_under_gvisor_may_landlock_be_missing():
 
 
 def test_the_overlay_in_the_docs_builds(tmp_path):
-    for folder in ("k8s", "monitoring"):
+    for folder in ("k8s", "monitoring", "cli/hdflow_cli/vllm_launcher"):
         shutil.copytree(ROOT / folder, tmp_path / folder)
     example = re.search(r"```yaml\n(.*?)```", (ROOT / "docs/deployment.md").read_text(), re.DOTALL)[1]
     (mine := tmp_path / "k8s/example").mkdir()

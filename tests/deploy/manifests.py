@@ -45,7 +45,7 @@ def compose(*flags):
 
 def compose_containers(*flags):
     return {
-        name: Container(service["image"], service.get("command", []), service.get("environment", {}), [name])
+        name: Container(service["image"], _words(service), service.get("environment", {}), [name])
         for name, service in compose(*flags)["services"].items()
     }
 
@@ -95,6 +95,10 @@ def kubernetes_containers(overlay):
             neighbours = ["127.0.0.1"] if len(containers_in(pod)) > 1 else []
             found[each["name"]] = Container(each["image"], arguments, env, hosts + neighbours)
     return found
+
+
+def _words(service):
+    return (service.get("entrypoint") or []) + (service.get("command") or [])
 
 
 def _environment(container, maps):

@@ -16,6 +16,8 @@ from hdflow_cli.extras import install_hint, needs
 from hdflow_cli.local.children import Child
 from hdflow_cli.server import free_port
 from hdflow_cli.settings import EngineSettings
+from hdflow_cli.vllm_launcher.arguments import serve_arguments
+from hdflow_cli.vllm_launcher.pickles import Refused
 
 LLAMA_CONTEXT_LENGTH = 8192
 
@@ -34,16 +36,16 @@ class LocalEngine:
 def prepare_engine(settings: EngineSettings) -> LocalEngine:
     """Downloads and converts the model if that is needed, with progress bars."""
     api_key = settings.model_api_key or secrets.token_urlsafe()
-    return _vllm(settings, api_key) if settings.engine == "vllm" else _llama_cpp(settings, api_key)
+    cache_dir = settings.cache_dir or user_cache_path("hdflow") / "models"
+    return (_vllm if settings.engine == "vllm" else _llama_cpp)(settings, api_key, cache_dir)
 
 
-def _llama_cpp(settings: EngineSettings, api_key: str) -> LocalEngine:
+def _llama_cpp(settings: EngineSettings, api_key: str, cache_dir: Path) -> LocalEngine:
     with needs("local"):
         if not find_spec("xllamacpp"):  # Only the child loads it.
             raise ImportError("Without --model-url, hdflow runs the model on llama.cpp, which is not installed")
         from hdflow_cli.models.find import find_gguf
 
-    cache_dir = settings.cache_dir or user_cache_path("hdflow") / "models"
     file = find_gguf(settings.started_model, settings.quantization, cache_dir)
     port = free_port()
     fields = {
@@ -67,13 +69,17 @@ def _llama_cpp(settings: EngineSettings, api_key: str) -> LocalEngine:
     return LocalEngine(child, f"http://127.0.0.1:{port}", api_key, settings.slots)
 
 
-def _vllm(settings: EngineSettings, api_key: str) -> LocalEngine:
+def _vllm(settings: EngineSettings, api_key: str, cache_dir: Path) -> LocalEngine:
     # The extra puts vllm beside hdflow, in an environment that need not be on PATH.
     vllm = shutil.which("vllm", path=os.pathsep.join([*os.get_exec_path(), sysconfig.get_path("scripts")]))
     if not vllm:
         raise CommandError(f"There is no vllm on PATH. {install_hint('gpu')}")
+    try:
+        model, *flags = serve_arguments(settings.started_model, settings.engine_args, cache_dir)
+    except Refused as error:
+        raise CommandError(str(error)) from None
     port = free_port()
-    command = [vllm, "serve", settings.started_model, "--host", "127.0.0.1", "--port", str(port)]
+    command = [vllm, "serve", model, "--host", "127.0.0.1", "--port", str(port), *flags]
     command += ["--enable-prefix-caching", "--enable-prompt-tokens-details"]
     if settings.context_length:
         command += ["--max-model-len", str(settings.context_length)]

@@ -7,6 +7,7 @@ from contextlib import AsyncExitStack, suppress
 from pathlib import Path
 from socket import socket
 from typing import Any
+from urllib.parse import urlsplit
 
 import httpx
 import uvloop
@@ -169,4 +170,6 @@ def _reason(response: httpx.Response) -> str:
 
 
 def _without_secrets(url: str) -> str:
-    return str(httpx.URL(url).copy_with(userinfo=b"", query=None))
+    """It leaves the hosts unparsed, since a Sentinel address has several."""
+    parts = urlsplit(url)
+    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"

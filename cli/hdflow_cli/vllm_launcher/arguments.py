@@ -1,0 +1,37 @@
+"""The start of vLLM's command line: the model to load, and the flags that it needs."""
+
+from itertools import pairwise
+from pathlib import Path
+
+from .parsers import parsers_for
+from .source import find_source
+from .weights import converted
+
+
+def serve_arguments(model: str, flags: list[str], cache_dir: Path) -> list[str]:
+    """The model comes first. Whatever the operator's own `flags` set is left to them."""
+    given = _by_name(flags)
+    source = find_source(model, given.get("--revision"), given.get("--download-dir"))
+    folder = converted(source, cache_dir) if source and given.get("--load-format", "auto") == "auto" else None
+    parsers = parsers_for(model, source.chat_template() if source else "")
+    wanted = {
+        "--served-model-name": model if folder else None,
+        "--reasoning-parser": parsers.reasoning,
+        "--tool-call-parser": parsers.tools,
+    }
+    # A flag would override what the operator wrote in a --config file.
+    added = {} if "--config" in given else {flag: wanted[flag] for flag in wanted if wanted[flag] and flag not in given}
+    arguments = [str(folder or model), *(str(word) for pair in added.items() for word in pair)]
+    if "--tool-call-parser" in added and "--no-enable-auto-tool-choice" not in given:
+        arguments.append("--enable-auto-tool-choice")
+    return arguments
+
+
+def _by_name(flags: list[str]) -> dict[str, str]:
+    """vLLM takes `--some-name VALUE` and `--some_name=VALUE` alike."""
+    given = {}
+    for word, following in pairwise([*flags, ""]):
+        name, equals, value = word.partition("=")
+        if name.startswith("--"):
+            given[name.replace("_", "-")] = value if equals else following
+    return given
