@@ -93,9 +93,12 @@ def show_result(result: Result, out: Console, err: Console) -> None:
         out.print(Text(printable(result.answer), "bold green"), soft_wrap=True)
     elif result.status == "succeeded":
         err.print(Text("No answer was found.", "bold yellow"))
+    for warning in result.warnings:
+        err.print(Text(f"Warning: {_one_line(warning.message)}", "yellow"), soft_wrap=True)
     facts = [
         result.route and f"{result.route} route ({result.route_reason})",
         f"verified by {JUDGES[result.verified_by]}" if result.verified_by else "not verified",
+        None if result.confidence is None else f"confidence {result.confidence:.2f}",
         result.stopped_by and f"stopped by the {result.stopped_by}",
         f"{result.usage.prompt_tokens:,} prompt + {result.usage.completion_tokens:,} generated tokens",
         f"{result.timing.total_s or 0:.1f} s",

@@ -1,5 +1,6 @@
 """`hdflow solve`: one problem, with live progress."""
 
+import json
 import sys
 from pathlib import Path
 from typing import Annotated, Any
@@ -7,20 +8,29 @@ from typing import Annotated, Any
 import typer
 from pydantic import ValidationError
 
-from hdflow.request import DEFAULT_MODE, Options, SolveRequest
+from hdflow.files import File
+from hdflow.request import Options, SolveRequest
 from hdflow_cli.errors import CommandError
 from hdflow_cli.flags import flag_name, with_flags
 from hdflow_cli.settings import EngineSettings, SandboxChoice
+
+FILE_FLAGS = {"files": "--file", "answer_schema": "--schema", "tests": "--tests"}
 
 
 @with_flags({"Without --url": [EngineSettings, SandboxChoice]})
 def solve(
     problem: Annotated[str | None, typer.Argument(help="The problem. Without one, or with -, standard input.")] = None,
     *,
-    mode: Annotated[str, typer.Option(help="auto, direct, fast, slow, hybrid or eop.")] = DEFAULT_MODE,
+    mode: Annotated[str | None, typer.Option(help="auto (the default), direct, fast, slow, hybrid or eop.")] = None,
     url: Annotated[str | None, typer.Option(envvar="HDFLOW_URL", help="A running service.")] = None,
     api_key: Annotated[str | None, typer.Option(envvar="HDFLOW_API_KEY", help="Its API key.")] = None,
     check: Annotated[Path | None, typer.Option(help="A Python file that defines check(answer) -> bool.")] = None,
+    file: Annotated[list[Path] | None, typer.Option(help="A table or other file for programs. Repeatable.")] = None,
+    schema: Annotated[Path | None, typer.Option("--schema", "--answer-schema", help="A JSON Schema's file.")] = None,
+    tests: Annotated[Path | None, typer.Option(help="A Python file of asserts. The answer is then code.")] = None,
+    thinking: Annotated[str | None, typer.Option(help="The model's own thinking: auto, on or off.")] = None,
+    min_confidence: Annotated[float | None, typer.Option(help="Go on until the answer is this sure: 0 to 1.")] = None,
+    preset: Annotated[str | None, typer.Option(help="One of the service's presets.")] = None,
     effort: Annotated[str | None, typer.Option(help="low, medium or high.")] = None,
     max_tokens: Annotated[int | None, typer.Option(help="Generated tokens over all calls.")] = None,
     timeout_s: Annotated[float | None, typer.Option(help="Seconds until the deadline.")] = None,
@@ -35,12 +45,18 @@ def solve(
     request = _request(
         problem=_read_problem(problem),
         mode=mode,
-        check=check and _read_check(check),
+        check=check and _read_text(check),
+        files=file and [_read_file(path) for path in file],
+        answer_schema=schema and _read_json(schema),
+        tests=tests and _read_text(tests),
+        thinking=thinking,
+        min_confidence=min_confidence,
+        model=preset,
         effort=effort,
         max_tokens=max_tokens,
         timeout_s=timeout_s,
         seed=seed,
-        options=dict(map(_name_and_value, option or [])),
+        options=dict(map(_name_and_value, option or [])) or None,
     )
     from hdflow_cli import solving
 
@@ -59,11 +75,29 @@ def _read_problem(problem: str | None) -> str:
     return _text(sys.stdin.buffer.read(), "Standard input") if problem in (None, "-") else str(problem)
 
 
-def _read_check(file: Path) -> str:
+def _read_text(file: Path) -> str:
     try:
         return _text(file.read_bytes(), str(file))
     except OSError as error:
         raise CommandError(f"Cannot read {file}: {error.strerror}.") from None
+
+
+def _read_json(file: Path) -> Any:
+    try:
+        return json.loads(_read_text(file))
+    except json.JSONDecodeError as error:
+        raise CommandError(f"{file} is not JSON at line {error.lineno}, column {error.colno}: {error.msg}.") from None
+
+
+def _read_file(path: Path) -> File:
+    try:
+        return File.read(path)
+    except OSError as error:
+        raise CommandError(f"Cannot read {path}: {error.strerror}.") from None
+    except ValidationError as error:
+        raise CommandError(f"The name of {str(path)!r} {_message(error)}.") from None
+    except ValueError as error:
+        raise CommandError(f"{error}.") from None
 
 
 def _text(data: bytes, source: str) -> str:
@@ -87,10 +121,16 @@ def _request(**fields: Any) -> SolveRequest:
     except ValidationError as invalid:
         error = invalid.errors()[0]
         name, *inner = map(str, error["loc"])
-        message = error["msg"].removeprefix("Value error, ")
+        message = _message(invalid)
         if name == "problem":
             raise CommandError(f"The problem is not usable: {message}") from None
+        if flag := FILE_FLAGS.get(name):
+            raise CommandError(f"{flag} is not usable: {message}") from None
         if error["type"] == "extra_forbidden":
             message = f"the options are {', '.join(Options.model_fields)}"
         source = f"--option {inner[0]}" if inner else flag_name(name)
         raise CommandError(f"{source} is {error['input']!r}: {message}") from None
+
+
+def _message(invalid: ValidationError) -> str:
+    return invalid.errors()[0]["msg"].removeprefix("Value error, ")

@@ -5,6 +5,7 @@ import random
 import time
 from collections.abc import AsyncGenerator, Generator, Mapping, Sequence
 from contextlib import aclosing, closing, suppress
+from os import PathLike
 from typing import Any, Self, TypedDict, Unpack
 from urllib.parse import quote
 
@@ -28,7 +29,8 @@ class Fields(TypedDict, total=False):
     check: str | None
     tests: str | None
     answer_schema: Mapping[str, Any] | None
-    files: Sequence[File | Mapping[str, str]] | None
+    files: Sequence[File | Mapping[str, str] | str | PathLike[str]] | None
+    """A string is a path on this machine."""
     thinking: str | None
     temperature: float | None
     top_p: float | None
@@ -194,7 +196,7 @@ def _post(http: httpx.Client | httpx.AsyncClient, problem: str, fields: Fields, 
     if isinstance(options := body.get("options"), Options):
         body["options"] = options.model_dump(exclude_unset=True)
     if files := body.get("files"):
-        body["files"] = [file.model_dump() if isinstance(file, File) else dict(file) for file in files]
+        body["files"] = [dict(File.read(file) if isinstance(file, str | PathLike) else file) for file in files]
     return http.build_request("POST", "/solve", json=body, headers={"Idempotency-Key": key} if key else None)
 
 

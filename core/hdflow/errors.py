@@ -5,6 +5,7 @@ from hdflow.result import Error, Result
 HTTP_STATUS = {
     "context_length_exceeded": 400,
     "invalid_check": 400,
+    "invalid_file": 400,
     "engine_rejected": 400,
     "engine_error": 502,
     "sandbox_error": 502,

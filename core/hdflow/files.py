@@ -3,6 +3,8 @@
 import base64
 import binascii
 from collections import Counter
+from os import PathLike
+from pathlib import Path
 from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, field_validator, model_validator
@@ -27,6 +29,15 @@ class File(BaseModel):
     @classmethod
     def of(cls, name: str, data: bytes) -> Self:
         return cls(name=name, content=base64.b64encode(data).decode(), encoding="base64")
+
+    @classmethod
+    def read(cls, path: str | PathLike[str]) -> Self:
+        """The file at this path, under the last part of it. Raises `OSError`, or `ValueError` if it is too large."""
+        with Path(path).open("rb") as file:
+            data = file.read(MOST_FILE_BYTES + 1)
+        if len(data) > MOST_FILE_BYTES:
+            raise ValueError(f"{path} has more than {MOST_FILE_BYTES} bytes, which is the limit for a job's files")
+        return cls.of(Path(path).name, data)
 
     def data(self) -> bytes:
         if self.encoding == "base64":

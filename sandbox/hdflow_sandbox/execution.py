@@ -10,11 +10,11 @@ from collections.abc import AsyncIterator, Iterator
 from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
 from pathlib import Path
 
-from hdflow_sandbox import scratch
+from hdflow_sandbox import scratch, transfer
 from hdflow_sandbox.errors import Unavailable
 from hdflow_sandbox.meter import Meter, Stop, out_of_time, wrote_too_much
-from hdflow_sandbox.protocol import EXIT_OUT_OF_MEMORY, Exited, Order, Started
-from hdflow_sandbox.schema import DEFAULT_TIMEOUT_S, RunRequest, RunResult
+from hdflow_sandbox.protocol import EXIT_OUT_OF_MEMORY, OUTBOX, Exited, Order, Started
+from hdflow_sandbox.schema import DEFAULT_TIMEOUT_S, File, RunRequest, RunResult
 from hdflow_sandbox.settings import SandboxSettings
 from hdflow_sandbox.warm_parent import WarmParent, receive
 
@@ -28,14 +28,21 @@ async def execute(program: RunRequest, parent: WarmParent, settings: SandboxSett
             files = [stack.enter_context(_memory_file(text)) for text in (program.code, program.stdin, "", "")]
             folder = Path(tempfile.mkdtemp(dir=parent.scratch_root))
             stack.push_async_callback(asyncio.to_thread, scratch.remove, folder)
+            if program.files:
+                delivery = asyncio.create_task(asyncio.to_thread(transfer.deliver, program.files, folder))
+                # If the caller leaves, the folder is removed only once nothing more is being written to it.
+                stack.push_async_callback(asyncio.wait, [delivery])
+                await asyncio.shield(delivery)
             line = stack.enter_context(parent.fork(Order(str(folder), timeout_s), files))
             stack.push_async_callback(_hang_up, line, parent)
 
             pid = await _hear_start(line, files[-1])
             started_at = time.monotonic()
-            ending = await _watch(line, Meter(pid, folder, timeout_s, settings.sandbox_max_write_mb))
+            given_bytes = sum(len(file.data) for file in program.files)
+            ending = await _watch(line, Meter(pid, folder, timeout_s, settings.sandbox_max_write_mb, given_bytes))
             duration_s = time.monotonic() - started_at
             stop = _explain(ending.code, timeout_s, settings) if isinstance(ending, Exited) else ending
+            stop, returned = await _empty_outbox(folder, stop)
             (stdout, cut_out), (stderr, cut_err) = (_excerpt(fd, settings.sandbox_max_output_bytes) for fd in files[2:])
     except OSError as error:
         if not parent.scratch_root.exists():
@@ -45,7 +52,12 @@ async def execute(program: RunRequest, parent: WarmParent, settings: SandboxSett
     if stop.reason:
         stderr += ("\n" if stderr and not stderr.endswith("\n") else "") + stop.reason + "\n"
     return RunResult(
-        status=stop.status, stdout=stdout, stderr=stderr, truncated=cut_out or cut_err, duration_s=round(duration_s, 6)
+        status=stop.status,
+        stdout=stdout,
+        stderr=stderr,
+        truncated=cut_out or cut_err,
+        duration_s=round(duration_s, 6),
+        files=returned,
     )
 
 
@@ -100,6 +112,15 @@ async def _hang_up(line: socket.socket, parent: WarmParent) -> None:
                 pass
     except TimeoutError:
         parent.kill()
+
+
+async def _empty_outbox(folder: Path, stop: Stop) -> tuple[Stop, list[File]]:
+    if stop.status != "ok" or not os.path.lexists(folder / OUTBOX):
+        return stop, []
+    try:
+        return stop, await asyncio.to_thread(transfer.collect, folder)
+    except ValueError as error:
+        return Stop("error", f"The program's {OUTBOX} cannot be returned: {error}."), []
 
 
 def _explain(code: int, timeout_s: float, settings: SandboxSettings) -> Stop:

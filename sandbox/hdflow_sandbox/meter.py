@@ -32,11 +32,12 @@ def wrote_too_much(write_mb: int) -> Stop:
 class Meter:
     """A program is charged for the time that it computes or sleeps, but not for its wait for a busy CPU or disk."""
 
-    def __init__(self, pid: int, folder: Path, timeout_s: float, write_mb: int) -> None:
+    def __init__(self, pid: int, folder: Path, timeout_s: float, write_mb: int, given_bytes: int = 0) -> None:
         self._proc = Path(f"/proc/{pid}")
         self._folder = folder
         self._timeout_s = timeout_s
         self._write_mb = write_mb
+        self._given_bytes = given_bytes
         self._checked_at = time.monotonic()
         # However busy the machine is, the caller gets an answer.
         self._deadline = self._checked_at + 4 * timeout_s + 5
@@ -76,7 +77,7 @@ class Meter:
             return Stop("error", f"The program was stopped for a folder that cannot be measured: {error.strerror}.")
         if len(sizes) > MAX_FILES:
             return Stop("error", f"The program was stopped for making more than {MAX_FILES:,} files.")
-        if max(sum(sizes), self._written_bytes()) > self._write_mb * MIB:
+        if max(sum(sizes) - self._given_bytes, self._written_bytes()) > self._write_mb * MIB:
             return wrote_too_much(self._write_mb)
         return None
 

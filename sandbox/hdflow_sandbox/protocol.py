@@ -16,6 +16,12 @@ MAX_MESSAGE_BYTES = 65_536
 EXIT_OUT_OF_MEMORY = 112
 MIB = 2**20
 
+OUTBOX = ".outbox"
+"""The folder whose files come back with a program's result."""
+MAX_FILES = 32
+MAX_FILE_BYTES = 11 * MIB
+"""For the files of a request together, and for those of an outbox. As base64 they fit a request's body."""
+
 
 @dataclass(frozen=True)
 class Message:

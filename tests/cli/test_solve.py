@@ -4,8 +4,9 @@ import json
 import pytest
 from rich.console import Console
 
+from hdflow import Result
 from hdflow.events import Asking, Delta
-from hdflow_cli.progress import Progress
+from hdflow_cli.progress import Progress, show_result
 from tests.support import Reply, eventually, free_port
 
 HOSTILE = "[bold]x[/oops] :smile: \x1b]0;title\x07 \x9b2J"
@@ -41,6 +42,20 @@ def test_flags_and_standard_input_make_the_request(solve, stack, tmp_path):
     assert request.body["max_tokens"] <= 50
     assert "seed" in request.body
     assert "max_experts" in solve("-", "--option", "max_experts=9999", input="6 * 7?").stderr
+
+
+def test_a_file_reaches_the_program_and_its_doubts_reach_the_user(solve, stack, tmp_path):
+    (sales := tmp_path / "sales 1.csv").write_bytes("item;amount\r\nCafé;1.200,50\r\nTea;0,25\r\n".encode("cp1252"))
+    stack.engine.script(default='```python\nimport pandas as pd\nprint(pd.read_csv("sales 1.csv").amount.sum())\n```')
+    result = solve("Total?", "--mode", "eop", "--option", "trials=4", "--file", sales, "--thinking", "off")
+    assert "program printed  1200.75" in result.stderr
+    assert "Warning: sales 1.csv: It is not UTF-8, and is read as windows-1252." in result.stderr
+
+
+def test_the_result_shows_its_confidence():
+    result = Result(id="a", status="succeeded", mode="auto", answer="42", confidence=0.0)
+    show_result(result, Console(file=io.StringIO()), Console(file=(told := io.StringIO())))
+    assert "confidence 0.00" in told.getvalue()
 
 
 def test_a_models_text_stays_text(solve, stack):
@@ -102,6 +117,12 @@ def test_ctrl_c_stops_the_model(start, stack):
         (["x", "--option", "trials"], None, "NAME=VALUE"),
         (["x", "--option", "trails=3"], None, "the options are max_experts"),
         (["x", "--check", "missing.py"], None, "Cannot read missing.py"),
+        (["x", "--file", "missing.csv"], None, "Cannot read missing.csv"),
+        (["x", "--file", __file__, "--file", __file__], None, "--file is not usable: each file needs a name"),
+        (["x", "--schema", __file__], None, "is not JSON at line 1, column 1"),
+        (["x", "--tests", "missing.py"], None, "Cannot read missing.py"),
+        (["x", "--thinking", "hard"], None, "--thinking is 'hard'"),
+        (["x", "--min-confidence", "90"], None, "--min-confidence is 90.0"),
         (["x", "--model", "m"], None, "--model is for a local stack"),
         (["x"], None, "No result from http://127.0.0.1"),
     ],

@@ -9,6 +9,7 @@ from hdflow_worker.reasoning.runtime.ports import Run, Transient
 
 # A busy sandbox queues a program before its own time starts.
 QUEUE_TIMEOUT_S = 300
+QUEUE_IS_FULL = '"sandbox_full"'
 
 
 class SandboxClient:
@@ -28,7 +29,10 @@ class SandboxClient:
         return None if response.ok else f"The sandbox is not ready: {text[:200]}"
 
     async def run(self, code: str, stdin: str, timeout_s: float, files: Sequence[File] = ()) -> Run:
-        body, timeout = {"code": code, "stdin": stdin, "timeout_s": timeout_s}, patience(timeout_s + QUEUE_TIMEOUT_S)
+        body: dict[str, object] = {"code": code, "stdin": stdin, "timeout_s": timeout_s}
+        if files:  # An older sandbox refuses the field.
+            body["files"] = list(files)
+        timeout = patience(timeout_s + QUEUE_TIMEOUT_S)
         try:
             async with self._http.post(f"{self._url}/run", json=body, timeout=timeout) as response:
                 text = await response.text(errors="replace")
@@ -36,6 +40,8 @@ class SandboxClient:
                 return Run.model_validate_json(text)
         except (*FAILED, ValueError) as error:
             raise Transient("sandbox_error", f"The call to the sandbox failed: {named(error)}.") from error
-        retryable = response.status == 429 or response.status >= 500
         message = f"The sandbox answered {response.status}: {text[:1000]}"
-        raise (Transient if retryable else JobError)("sandbox_error", message)
+        if response.status == 429 or (response.status == 503 and QUEUE_IS_FULL in text):
+            advised = response.headers.get("Retry-After", "")
+            raise Transient("sandbox_error", message, retry_after_s=int(advised) if advised.isdecimal() else 1)
+        raise (Transient if response.status >= 500 else JobError)("sandbox_error", message)

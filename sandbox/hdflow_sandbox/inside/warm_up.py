@@ -1,6 +1,7 @@
 """Does once, in the parent, what every program would otherwise do for itself."""
 
 import importlib
+import io
 import os
 import sys
 
@@ -10,6 +11,7 @@ MODULES = [
     *("bisect", "cmath", "collections", "copy", "dataclasses", "datetime", "decimal", "fractions", "functools"),
     *("heapq", "itertools", "json", "math", "operator", "random", "re", "statistics", "string", "typing"),
     *("numpy", "numpy.linalg", "numpy.random", "sympy", "sympy.abc"),
+    *("sympy.parsing.sympy_parser", "latex2sympy2_extended", "csv", "openpyxl", "pandas", "hdflow_sandbox.tables"),
 ]
 
 
@@ -34,12 +36,16 @@ def reseed() -> None:
 
 
 def _exercise() -> None:
-    """SymPy imports modules and builds tables on first use, and BLAS takes its buffer."""
+    """These libraries import modules and build tables on first use, and BLAS takes its buffer."""
     import numpy
+    import pandas
     import sympy
+    from latex2sympy2_extended import latex2sympy
 
     x, y = sympy.symbols("x y")
     sympy.solve(x**2 - 2, x)
     sympy.solve([sympy.Eq(x + y, 3), sympy.Eq(x - y, 0.5)])
     str(sympy.simplify(sympy.sympify("(x**2 - 1) / (x + 1)")))
     numpy.linalg.solve(numpy.eye(2), numpy.ones(2))
+    str(pandas.read_csv(io.StringIO("a,b\n2024-01-31,1.5"), parse_dates=["a"]).groupby("a").sum())
+    latex2sympy(r"\frac{3\sqrt{2}}{2} + (x - 1)^{2} - 2\pi \cdot \sin(x)").evalf(30)

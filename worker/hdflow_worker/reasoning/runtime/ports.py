@@ -4,7 +4,7 @@ from collections.abc import AsyncGenerator, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from hdflow.errors import JobError
 from hdflow.events import RunStatus
@@ -41,6 +41,7 @@ class Run(BaseModel):
     stderr: str
     truncated: bool = False
     duration_s: float
+    files: list[File] = Field(default_factory=list)
 
 
 class Service(Protocol):

@@ -1,0 +1,8 @@
+"""Rewrites a caller's files so that a plain `pd.read_csv` reads them rightly, and describes them for a prompt.
+
+The warm parent loads this, and it only ever runs in a confined child, as a program that calls `main`.
+"""
+
+from hdflow_sandbox.tables.formats import main, prepare
+
+__all__ = ["main", "prepare"]
