@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Generic, TypeVar
 
@@ -50,12 +51,17 @@ class Journal(Generic[Entry]):
 
 
 def replace(path: Path, chunks: Iterable[str]) -> None:
-    """Writes a whole file, so that a reader or a kill finds either the old text or the new."""
+    with replacing(path) as partial, partial.open("w", encoding="utf-8") as file:
+        file.writelines(chunks)
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Gives the place to write a whole file, so that a reader or a kill finds either the old one or the new."""
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{path.name}.{os.getpid()}")
     try:
-        with partial.open("w", encoding="utf-8") as file:
-            file.writelines(chunks)
+        yield partial
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)

@@ -31,7 +31,7 @@ _REFORMATTED = {
 }
 # In JSON, "\frac" is a form feed and "rac".
 _SWALLOWED_LATEX = re.compile(r"[\b\f][a-z]+|\t(?:imes|heta|ext(?=\{))")
-_TOTAL = re.compile(r"(?:grand |sub-?)?total:?|sum:?", re.IGNORECASE)
+TOTAL = re.compile(r"(?:grand |sub-?)?total:?|sum:?", re.IGNORECASE)
 # A number in a cell, with any sign, currency or unit around it: `-1.200 EUR`.
 _IN_A_CELL = r"(?:[A-Z]{{3}})?[^\w,.]*(?:{})[^\w,.]*(?:[^\W\d]+\.?)?"
 _DECIMAL_COMMA = re.compile(_IN_A_CELL.format(r"0,\d+|\d[\d. ]*,(?:\d\d?|\d{4,})|\d{1,3}(?:\.\d{3}){2,}"))
@@ -106,7 +106,7 @@ def _problem(fields: dict[str, Any], origin: str, *, graded: bool) -> Problem:
 def _require_plain_cells(problem: Problem, fields: dict[str, Any], unclear_marks: str) -> None:
     """Refuses a table's row that may not mean what it says."""
     answer = problem.answer or ""
-    if _TOTAL.fullmatch(problem.problem):
+    if TOTAL.fullmatch(problem.problem):
         raise ValueError(f"{problem.problem!r} heads a row of totals, not a problem. Delete the row")
     if isinstance(fields.get("answer"), Cell):
         return  # The workbook says what it is.

@@ -14,9 +14,13 @@ Outcome = TypeVar("Outcome")
 LINES_IN_A_LOG = 20
 
 
+def log_console() -> Console:
+    return Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
+
+
 class Steps:
     def __init__(self, concurrency: int) -> None:
-        self.console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
+        self.console = log_console()
         self._concurrency = concurrency
 
     async def map(self, name: str, work: Callable[[Item], Awaitable[Outcome]], items: Sequence[Item]) -> list[Outcome]:

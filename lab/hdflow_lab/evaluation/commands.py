@@ -8,7 +8,6 @@ from typing import Any
 
 import httpx
 from pydantic import BaseModel, ValidationError
-from rich.console import Console
 
 from hdflow import SolveRequest
 from hdflow_lab.errors import LabError
@@ -24,6 +23,7 @@ from hdflow_lab.evaluation.variants import Variant
 from hdflow_lab.problems import Problem
 from hdflow_lab.report.files import write_report
 from hdflow_lab.sandbox import Sandbox
+from hdflow_lab.steps import log_console
 
 PEER_TIMEOUT_S = 1800
 
@@ -104,7 +104,6 @@ async def evaluate(
     publish: Path | None = None,
 ) -> dict[str, Summary]:
     """Runs, or resumes, and then reports on all that the folder holds."""
-    console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
     async with sandbox, AsyncExitStack() as stack:
         solvers = await target.solvers(settings, stack)
         await require_sound_checks(problems, sandbox)
@@ -112,7 +111,7 @@ async def evaluate(
         with folder.writing():
             if publication := publish and Publication(publish, folder, sandbox):
                 publication.restore()
-            runner = Runner(folder, sandbox, console, concurrency, retry_errors, publication or None)
+            runner = Runner(folder, sandbox, log_console(), concurrency, retry_errors, publication or None)
             await runner.run(problems, settings, solvers)
             return write_report(await load_runs([folder], sandbox, common=common), out)
 

@@ -62,16 +62,16 @@ class ServiceSolver:
     variant: Variant
     settings: Settings
     only_answers: bool = False
-    """Fetches no trace, and leaves open jobs to finish when it is stopped, so that none is paid for twice."""
+    """Fetches a trace only for the reply of `direct`. When stopped, it lets open jobs end, so none is paid twice."""
     name: str = field(init=False)
 
     def __post_init__(self) -> None:
         self.name = self.variant.name
+        self._own_fields = {} if self.variant.request == {"mode": self.name} else self.variant.request
         self._was_reached = False
 
     def info(self, planned: int) -> ModeInfo:
-        own = self.variant.request
-        return ModeInfo(url=self.url, planned=planned, request={} if own == {"mode": self.name} else own)
+        return ModeInfo(url=self.url, planned=planned, request=self._own_fields)
 
     async def solve(self, problem: Problem, attempt: str) -> Record:
         retrying = AsyncRetrying(
@@ -107,12 +107,13 @@ class ServiceSolver:
                 with suppress(APIError, httpx.HTTPError, TimeoutError):
                     await asyncio.wait_for(self.client.cancel(job.id), CANCEL_TIMEOUT_S)
             raise
-        trace = [] if self.only_answers else (await self.client.trace(job.id)).events
+        trace = [] if self.only_answers and job.mode != "direct" else (await self.client.trace(job.id)).events
         return Record(problem=problem.id, result=job, events=[event for event in trace if event.type != "result"])
 
     async def _submit(self, problem: Problem, attempt: str) -> Result:
         """The key finds a job that a killed run left behind. One that an interrupted run cancelled is passed over."""
-        key = digest(attempt, self.settings.fingerprint(), self.settings.sent_check(problem))
+        own = filter(None, [self._own_fields, self.settings.sent_tests(problem)])
+        key = digest(attempt, self.settings.fingerprint(), self.settings.sent_check(problem), *own)
         interruptions = count()
         while True:
             job = await self.client.submit_to(*self._request(problem), f"eval-{key}-{next(interruptions)}")
@@ -123,7 +124,7 @@ class ServiceSolver:
     def _request(self, problem: Problem) -> tuple[str, dict[str, Any]]:
         fields = self.settings.request(self.variant.request)
         if problem.tools:
-            model = fields.pop("model", None) or f"hdflow-{fields.pop('mode')}"
+            model = fields.pop("model", None) or (f"hdflow-{fields.pop('mode')}" if "mode" in fields else "hdflow")
             messages = [{"role": "user", "content": problem.problem}]
             return "/v1/chat/completions", fields | {
                 "model": model,

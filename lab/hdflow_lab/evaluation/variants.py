@@ -9,6 +9,8 @@ from hdflow.request import Options
 from hdflow_lab.errors import LabError
 
 FIELDS = "thinking", "min_confidence", "effort", "max_tokens", "timeout_s", "temperature", "top_p"
+SERVICES_OWN = "default"
+"""As a mode, it names none, so that the operator's default preset applies."""
 
 # `fast`, `@careful` or `thinker=fast:thinking=on:thinking_tokens=1536`.
 _VARIANT = re.compile(
@@ -30,6 +32,8 @@ class Variant:
         if not (parts := _VARIANT.fullmatch(spelling)):
             raise LabError(f"{spelling!r} is not [NAME=]MODE[:FIELD=VALUE...], such as fast:thinking=on.")
         request: dict[str, Any] = {"model": parts["preset"]} if parts["preset"] else {"mode": parts["mode"].lower()}
+        if request == {"mode": SERVICES_OWN}:
+            request = {}
         for field, value in re.findall(":([^:=]+)=([^:=]+)", parts["fields"]):
             name = field.replace("-", "_").removeprefix("options.")
             if name in Options.model_fields:
