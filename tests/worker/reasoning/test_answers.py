@@ -1,6 +1,6 @@
 import pytest
 
-from hdflow_worker.reasoning.reading.answer import extract
+from hdflow_worker.reasoning.reading.answer import extract, lone_answer
 from hdflow_worker.reasoning.reading.thinking import without_thinking
 
 STANZA = """I walked at dawn across the grass
@@ -36,6 +36,24 @@ And chased my fears away."""
         ('FINAL ANSWER: {"answer": 3}', '{"answer": 3}'),
         ("<think>FINAL ANSWER: 1</think>The answer is 2", "2"),
         ("<think>FINAL ANSWER: 1", None),
+        ("We use \\boxed{m = \\rho V} here.\n\n**Answer: C**", "C"),
+        ("We use \\boxed{m = \\rho V} here.\nSo the answer is 12.", "12"),
+        ("We use \\boxed{m = \\rho V} here. So the answer is C.", "C"),
+        ("It is \\boxed{12}.\nThis answer is plausible.", "12"),
+        ("The answer is C because it has two protons.", "C"),
+        ("The answer is **helium**, since it has two protons.", "helium"),
+        ("FINAL ANSWER: 391 seats, as each row has 23.", "391 seats"),
+        ("FINAL ANSWER: apple because cat", "apple because cat"),
+        ("So the answer is the one with two protons.\n\nC", "C"),
+        ("<think>hm</think><answer>391</answer>", "391"),
+        ("<think>hm</think><answer>FINAL ANSWER: 391</answer>", "391"),
+        ("<answer>1</answer> No.\n<ANSWER>\n\\boxed{2}\n</ANSWER>\nThe answer is even.", "2"),
+        ("FINAL ANSWER: <answer>391</answer>", "391"),
+        ("<answer>1</answer>\nFINAL ANSWER: 2", "2"),
+        ("The answer is near.\n### My Final Output Start ###\nTea, milk\n### My Final Output End ###", "Tea, milk"),
+        ("### My Final Output Start ### [1, 2]### My Final Output End ###\nDone.", "[1, 2]"),
+        ("### My Final Output Start ###\n```\na\nb\n```\n### My Final Output End ###", "a\nb"),
+        ("<answer></answer>", None),
         ("It could be 18.", None),
         ("FINAL ANSWER:", None),
         ("\\boxed{1} was wrong. It is \\boxed{\\frac{1", None),
@@ -43,6 +61,27 @@ And chased my fears away."""
 )
 def test_extract(reply, answer):
     assert extract(reply) == answer
+
+
+@pytest.mark.parametrize(
+    ("reply", "answer"),
+    [
+        ("Helium has the least mass.\n\nC", "C"),
+        ("Helium has the least mass.\n**(C) Helium**", "(C) Helium"),
+        ("17 * 23 = 391.\n\nSo there are **391** seats.", "391"),
+        ("**Step 1:** multiply.\nThat makes **$1,200.50**.", "$1,200.50"),
+        ("So there are **391 seats**.\n\nI hope that helps!", "391 seats"),
+        ("It is due on **March 1, 2026**.", "March 1, 2026"),
+        ("Either **3** or **4**.", None),
+        ("That is **not** so.", None),
+        ("First take **17** rows.\nThen multiply by 23.", None),
+        ("The options are:\n(A) tin\n(B) lead", None),
+        ("Count:\n1\n2", None),
+        ("It could be 18.", None),
+    ],
+)
+def test_an_answer_without_a_mark(reply, answer):
+    assert lone_answer(reply) == answer
 
 
 def test_thinking_may_have_been_opened_by_the_prompt():

@@ -1,119 +1,381 @@
+"""When two answers are the same, and which spelling is returned. Formulas need the sandbox: see test_formulas.py."""
+
+from decimal import ROUND_HALF_UP, Decimal
+from itertools import permutations
+from types import SimpleNamespace
+
 import pytest
+from babel.dates import format_date
+from babel.numbers import format_currency, format_decimal
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hdflow_worker.reasoning.reading.givens import givens
-from hdflow_worker.reasoning.reading.meaning import meaning_of, option_meant, options_in
+from hdflow_worker.reasoning.reading.agreement import Agreement
+from hdflow_worker.reasoning.reading.meaning import meaning_of
+from hdflow_worker.reasoning.reading.problem import Problem
+from hdflow_worker.reasoning.voting.text import TextAnswers
+
+NEUTRAL = "Work out the quantity."
+GERMAN = "Ein Laptop kostet 1.050 € netto. Wie viel kostet er mit 19 % MwSt.?"
+GASES = "Which gas is lightest?\n(A) Oxygen\n(B) Argon\n(C) Helium\n(D) Neon"
+PROBLEMS = {
+    "en_US": NEUTRAL,
+    "en_IN": NEUTRAL,
+    "de_DE": GERMAN,
+    "fr_FR": "Combien coûte le livre avec la taxe ?",
+    "es_ES": "¿Cuánto cuesta el libro con impuestos?",
+    "it_IT": "Quanto costa il libro?",
+    "pt_BR": "Qual é o preço de um livro?",
+    "nl_NL": "Hoeveel kost het boek?",
+    "ru_RU": "Сколько стоит книга?",
+    "ja_JP": "本はいくらですか。",
+}
+seeded = settings(derandomize=True, max_examples=100, deadline=None)
 
 
-def agree(first, second):
-    forth, back = meaning_of(first).agrees_with(meaning_of(second)), meaning_of(second).agrees_with(meaning_of(first))
-    assert forth == back
-    return forth
+def agree(first, second, problem=NEUTRAL):
+    rule = Agreement(Problem(problem))
+    one, other = (meaning_of(answer, rule.problem.conventions) for answer in (first, second))
+    assert rule.holds(one, other) == rule.holds(other, one)
+    return rule.holds(one, other)
 
 
-@pytest.mark.parametrize(
-    "pair",
-    [
-        ("0.5", "1/2"),
-        ("$12.00", "12"),
-        ("12 dollars", "$12"),
-        ("-$1,200", "-1200.0"),
-        (r"\frac{1}{3}", "0.3333333333333333"),
-        ("0.30000000000000004", "0.3"),
-        ("x = 5", "5"),
-        ("She has 18 apples.", "18"),
-        ("50%", "0.5"),
-        ("Yes.", "True"),
-        ("['ant', 'bee']", "ant bee"),
-        ("2, 3, and 5", "[2, 3, 5]"),
-        ("[7]", "7"),
-        ("45°", "45"),
-        ("60 km/h", "60"),
-        ("3 months", "3"),
-        ("2 and 3", "2, 3"),
-    ],
-)
-def test_the_same_meaning(pair):
-    assert agree(*pair)
+def answers_to(problem):
+    return TextAnswers(SimpleNamespace(request=SimpleNamespace(problem=problem)))
 
 
-@pytest.mark.parametrize(
-    "pair",
-    [
-        ("0.33", "1/3"),
-        ("10000000000000001", "10000000000000002"),
-        ("-5", "5"),
-        ("12 cm", "12 m"),
-        ("$5", "€5"),
-        ("5 million", "5"),
-        ("at least 5", "5"),
-        ("5 or 6", "5"),
-        ("5 May", "5 June"),
-        ("1, 2", "12"),
-        ("ant bee", "bee ant"),
-        ("True", "1"),
-        ("6 * 4", "8 * 3"),
-        ("[0, 1]", "(0, 1)"),
-        ("1/0", "2/0"),
-        ("ln 2", "2"),
-        ("2 x", "2"),
-        ("3 trillion", "3"),
-        ("2 fifths", "2"),
-        ("0110", "110"),
-        ("5 ms", "5 m"),
-    ],
-)
-def test_no_agreement_by_accident(pair):
-    assert not agree(*pair)
+def pairs(table):
+    """A row is `first | second`, perhaps followed by `| problem`."""
+    return [row.replace("⏎", "\n").split(" | ") for row in table.strip().splitlines()]
+
+
+SAME = rf"""
+0.5 | 1/2
+$12.00 | 12
+12 dollars | $12
+-$1,200 | -1200.0
+\frac{{1}}{{3}} | 0.3333333333333333
+0.30000000000000004 | 0.3
+6.999999999999999 | 7
+x = 5 | 5
+She has 18 apples. | 18
+The bill comes to $14.00 after tax, in all | 14
+391 (17 rows of 23) | 391
+seven | 7
+3rd | 3
+Yes. | True
+No, it is odd. | False
+['ant', 'bee'] | ant bee
+2, 3, and 5 | [2, 3, 5]
+2 and 3 | 2, 3
+[3 4] | [3, 4]
+[7] | 7
+2\frac{{1}}{{2}} | 2.5
+-2 \frac12 | -5/2
+2 1/2 | 2.5
+2½ cups | 2.5
+3\tfrac{{3}}{{4}}\text{{ hours}} | 3.75
+y = 3x + 1 | y=3x+1
+y = 5x - 2 | 5x-2
+f(x) = 4x | f(x)=4x
+\left( 4, 7 \right) | (4,7)
+(1,2) \cup (5,6) | (5,6)\cup(1,2)
+40^\circ | 40
+40^{{\circ}} | 40°
+40° | 40 degrees
+\frac27 | 2/7
+-\dfrac12 | -0.5
+5\sqrt3 | 5\sqrt{{3}}
+12{{,}}500 | 12500
+12\,500 | 12500
+\$1,\!200 | 1200
+$\frac{{3}}{{4}}$ | 75\%
+1.2 \times 10^{{6}} | 1200000
+3 + 9 = 12 | 12
+x = 3 + 9 = 12 | 12
+17 x 23 = 391 | 391
+2 < x < 6 | (2, 6)
+6 \geq x > 2 | (2, 6]
+x \in [2, 6) | 2 ≤ x < 6
+x >= 3 | [3, \infty)
+x < 1 or x > 3 | (-\infty, 1) \cup (3, \infty)
+(2 < x) & (x < 6) | Interval.open(2, 6)
+Union(Interval.open(-oo, 1), Interval(3, oo)) | x < 1 or x >= 3
+x = 4, x = -1 | x = -1, x = 4
+x = 4 or x = -1 | [-1, 4]
+x_1 = 4, x_2 = -1 | \{{-1, 4\}}
+x = 4 and x = -1 | -1, 4
+x = \pm 2 | -2, 2
+4, -1 | -1, 4 | Solve x^2 - 3x - 4 = 0.
+$11,442.48 | 11442.478322048899
+20.83% | 20.833333333333336
+20.83% | 0.20833333333333334
+50% | 0.5
+0.33 | 1/3
+2.68 | 2.675
+7 | 7.4 | How many, to the nearest whole number?
+1,200 | 1234 | Give it to the nearest hundred.
+$1.2 million | 1200000
+$1.2M | 1,234,567
+$3bn | 3 billion dollars
+45k | 45000
+1.5 lakh | 1,50,000
+120万 | 1200000
+$1.2 million | 1.2 | What is the revenue, in millions?
+1,2 Mio. € | 1200000 | {GERMAN}
+1.249,50 € | 1249.5
+3,5 kg | 3.5
+1.200 | 1200 | {GERMAN}
+1,125 | 9/8 | {GERMAN}
+1.200 | 1200 | It was 1.050,25 last year. And now?
+CHF 1'249.50 | 1249.5
+391支 | 391
+1500円 | 1500
+90km | 90
+90 km | 90 kilometres
+1.5 km | 1500 m
+1 h 30 min | 1.5 hours
+12\text{{ cm}}^2 | 12 cm²
+60 km/h | 60
+$15/hour | 15
+5kg | 5.0
+4m | 4
+3 months | 3
+March 1, 2026 | 2026-03-01
+It is due on Sunday, 1st March 2026. | 2026-03-01 00:00:00
+March 1 | datetime.date(2026, 3, 1)
+01.03.2026 | 1. März 2026
+2026年3月1日 | Mar. 1, 2026
+25/03/2026 | 03/25/2026
+03/04/2026 | 3/4/2026
+03/04/2026 | 2026-04-03 | It was sent on 25/02/2026. When is it due?
+03/04/2026 | 2026-03-04 | When is it due? Answer as MM/DD/YYYY.
+13:05 | 13:05:00
+1:05 p.m. | 13:05
+12 AM | 00:00
+noon | 12:00
+14.30 Uhr | 2:30pm
+March 1, 2026 at 2 pm | 2026-03-01T14:00:00
+2:30 PM | 1900-01-01 14:30:00
+VAT = 38, gross = 238 | VAT: 38.0⏎Gross: 238.0
+VAT = $1,038, gross = $6,238 | Gross price: 6238.0⏎VAT (19%): 1038.0
+The VAT is 38 and the gross price is 238 | {{'gross': 238.0, 'vat': 38.0}}
+VAT: 38 Gross: 238 | 38 238
+(a) 38 (b) 238 | 38.0⏎238.0
+A) 38, B) 238 | VAT: 38⏎Gross: 238
+x = 1, y = 2 | y = 2, x = 1
+x = 1, y = 2 | (1, 2)
+Start: March 1, 2026, end: March 15, 2026 | 2026-03-01⏎2026-03-15
+"""
+DIFFERENT = rf"""
+7 | 7.4
+7 | 7.04
+0.66 | 2/3
+0.0 | 0.04
+20.84% | 20.833333333333336
+21% | 20.83
+20.4% | 0.2
+$12.46 | 12.5
+7.4 | 7.43 | Give it to two decimal places.
+1234567890.123456 | 1234567890.50
+10000000000000001 | 10000000000000002
+-5 | 5
+2\frac{{1}}{{2}} | 21/2
+2\frac{{1}}{{2}} | 1
+\frac{{1}}{{2}}x | 1/2x
+12 cm | 12 m
+12 cm | 12 cm^2
+5 ms | 5 m
+$5 | €5
+5 yen | 5 yuan
+5% | $5
+20 °C | 20 °F
+18 apples | 18 pears
+a 5% rise | a 5% fall
+5 million | 5
+3 million | 3400000
+$1.2 million | $1.2 billion
+at least 5 | 5
+under 5 | 5
+x > 5 | 5
+5 or 6 | 5
+It is not 5 | 5
+ln 2 | 2
+2 x | 2
+2x | 2
+4m | 4 | Simplify 3m + m.
+2 fifths | 2
+0110 | 110
+1/0 | 2/0
+True | 1
+x = 5 | y = 5
+2x + y = 12 | 12
+6 * 4 | 8 * 3
+6 * 4 = 24 | 8 * 3 = 24 | Combine the cards to reach 24.
+1.200 | 1200
+1,200 | 1.2
+1,5 | 1.5
+1.200 | 1.2 | {GERMAN}
+1,200 | 1200 | {GERMAN}
+1, 2 | 12
+ant bee | bee ant
+4, -1 | -1, 4
+4, -1 | -1, 4 | Solve it, and list the roots from smallest to largest.
+(1, 2) | (2, 1) | Find all solutions.
+[0, 1] | (0, 1)
+2 < x < 6 | [2, 6]
+2 < x <= 6 | (2, 6)
+2 < x < 6 | 2, 6
+x = 4, x = -1 | 4
+x = 1, y = 2 | y = 1, x = 2
+VAT = 38, gross = 238 | 238
+VAT = 38, gross = 238 | gross = 38, VAT = 238
+5 May | 5 June
+5 May | 5
+March 2026 | 2026-03-01
+March 1, 2026 | March 1, 2025
+03/04/2026 | 2026-03-04
+03/04/2026 | 2026-04-03
+before March 1, 2026 | 2026-03-01
+1:05 PM | 01:05
+2 pm | 2
+14:30 UTC | 14:30 CET
+"""
+
+
+@pytest.mark.parametrize("row", pairs(SAME), ids=" | ".join)
+def test_the_same_meaning(row):
+    assert agree(*row)
+
+
+@pytest.mark.parametrize("row", pairs(DIFFERENT), ids=" | ".join)
+def test_no_agreement_by_accident(row):
+    assert not agree(*row)
+
+
+@seeded
+@given(st.floats(1, 1e9), st.integers(1, 4), st.sampled_from(["", "-"]))
+def test_a_float_agrees_with_its_rounding_and_with_no_other(number, places, sign):
+    step = Decimal(10) ** -places
+    printed, rounded = f"{number:.12f}", Decimal(f"{number:.12f}").quantize(step, ROUND_HALF_UP)
+    assert agree(sign + printed, f"{sign}{rounded:,}")
+    assert not agree(sign + printed, f"{sign}{rounded + step:,}")
+    assert not agree(sign + printed, f"{sign}{rounded - 2 * step:,}")
+
+
+@seeded
+@given(st.integers(0, 10**9), st.integers(1, 999))
+def test_an_integer_is_not_a_rounding(whole, thousandths):
+    assert not agree(str(whole), f"{whole}.{thousandths:03}")
+
+
+@seeded
+@given(st.integers(-(10**11), 10**11), st.sampled_from(list(PROBLEMS)))
+def test_numbers_and_money_as_each_locale_writes_them(cents, locale):
+    amount = Decimal(cents) / 100
+    for written in (format_decimal(amount, locale=locale), format_currency(amount, "EUR", locale=locale)):
+        assert agree(written, f"{amount:.2f}", PROBLEMS[locale])
+        assert not agree(written, f"{amount + Decimal('1.01'):.2f}", PROBLEMS[locale])
+
+
+@seeded
+@given(st.dates().map(lambda day: day.replace(year=2000 + day.year % 10 * 4)), st.sampled_from(list(PROBLEMS)))
+def test_dates_as_each_locale_writes_them(day, locale):
+    for length in ("medium", "long"):
+        written = format_date(day, length, locale)
+        assert agree(written, day.isoformat(), PROBLEMS[locale])
+        assert not agree(written, day.fromordinal(day.toordinal() + 1).isoformat(), PROBLEMS[locale])
+
+
+@settings(seeded, max_examples=300)
+@given(st.lists(st.sampled_from([*"019xe+-*/^()[]{}<>=.,:; \n'\\$%²±", ", ", "\\frac", " or ", "May"]), max_size=24))
+def test_any_text_is_read_and_agrees_with_itself(pieces):
+    assert agree("".join(pieces), "".join(pieces))
 
 
 @pytest.mark.parametrize(
     ("answer", "letter"),
-    [("(B)", "b"), ("b", "b"), ("B. tin", "b"), ("Tin.", "b"), ("(A) or (B)", None), ("(C)", None)],
+    [
+        *((answer, "c") for answer in ("(C)", "c", "C. Helium", "helium.", r"\mathbf{C}", r"\text{(C) Helium}")),
+        *((answer, "c") for answer in ("C - Helium", "**C** (Helium)", "Helium (C)", "Option C", "C: it floats")),
+        *((answer, None) for answer in ("(A) or (B)", "A, B", "(E)", "C - Argon", "a noble gas")),
+    ],
 )
 def test_an_option_by_its_letter_or_its_text(answer, letter):
-    assert option_meant(answer, options_in("Which is a metal?\n(A) oak\n(B) tin")) == letter
+    assert Agreement(Problem(GASES)).option_meant(answer) == letter
 
 
 @pytest.mark.parametrize(
-    ("problem", "expected"),
+    ("problem", "letters"),
     [
-        ("What is (3 + 4) * -2?", 'expression = S("(3 + 4) * -2")'),
-        ("If 2*x = 6, what's x?", 'x = symbols("x")\nequations = [Eq(S("2*x"), S("6"))]'),
-        ("Is True and not False true?", "expression = True and not False"),
-        ("The mean of 3, -1.5 and so on: 4, 8, and 1/2.", 'items = [4, 8, S("1/2")]'),
-        ("Reverse these: o'clock up down", "items = [\"o'clock\", 'up', 'down']"),
-        ("Find the mean of 4, 8, 15 and 16.", "items = [4, 8, 15, 16]"),
-        ("On 2024-03-01 a 3-year-old ate 1/2 a pie and 1,200,000 peas. Note: he was sick.", ""),
+        (GASES, "abcd"),
+        ("The lightest is\nA. tin\nB. lead", "ab"),
+        ("Which is lighter? (a) tin (b) lead", "ab"),
+        ("Which step comes first?\nA) Find the mean\nB) Find the range", "ab"),
+        pytest.param("1, " * 9000 + GASES, "abcd", id="long"),
+        ("Net price is 200.\nA) What is the VAT at 19%?\nB) What is the gross price?", ""),
+        ("Net price is 200.\n(A) Compute the VAT.\n(B) Give the gross price.", ""),
+        ("Net price is 200. Find:\nA) the VAT\nB) the gross price", ""),
+        ("Net price is 200. Give (a) the VAT and (b) the gross price.", ""),
     ],
 )
-def test_givens(problem, expected):
-    assert givens(problem) == expected
+def test_options_are_not_sub_questions(problem, letters):
+    assert "".join(Problem(problem).options) == letters
 
 
 @pytest.mark.parametrize(
-    "problem",
-    [
-        "What is 1,200 + 300 * 2?",
-        "Solve 2x + y = 10 and 3x - y = 5.",
-        "Differentiate sin(x) + 2*x.",
-        "Solve x² + 3*x = 10.",
-        "What is .5 + 2 * 3?",
-        "What is 10 + 20 * 15%?",
-        "What is 4 ÷ 2 + 3 * 5?",
-        "Add 1, 2, 3, ..., 100.",
-        "Add 10, 20, 30, 1,000.",
-    ],
+    "row",
+    pairs(r"""
+$11,442.48 | 11442.478322048899 | What is it worth?
+20.83% | 20.833333333333336 | Growth in percent?
+20.83% | 0.2083 | By how much did it grow?
+0.25 | 25% | Give it as a decimal.
+1/4 | 0.25 | Give it as a common fraction.
+2\frac{1}{2} | 5/2 | Give it as a mixed number.
+1/3 | 0.33 | What is the chance?
+0.33 | 1/3 | What is the chance, to two decimal places?
+12.50 | 12.5 | Round to the nearest cent.
+7 | 7.4 | Round to the nearest integer.
+20.83 | 20.8 | What is the mean?
+$1.2 million | 1200000 | What is the revenue?
+1200000 | $1.2 million | What is the revenue? Reply with only the number.
+90 km | 90 | How far?
+42 | 42 days | How many days have six weeks?
+42 days | 42.0 | How many days have six weeks?
+90 minutes | 1.5 hours | How many minutes does it take?
+14 | The bill comes to $14.00 after tax, in all | What is the bill?
+March 1, 2026 | 2026-03-01 | When is it due?
+2026-03-01 | March 1, 2026 | When is it due? Use YYYY-MM-DD.
+VAT = 38, gross = 238 | VAT: 38.0⏎Gross: 238.0 | Give both.
+VAT = 38, gross = 238 | 38, 238 | Give both.
+2 < x < 6 | Interval.open(2, 6) | Solve it.
+True | Yes | True or false: 7 is prime.
+"""),
+    ids=" | ".join,
 )
-def test_a_fragment_is_not_given(problem):
-    assert givens(problem) == ""
+def test_the_wording_that_a_person_wants(row):
+    wanted, other, problem = row
+    assert answers_to(problem).wording([wanted, other]) == answers_to(problem).wording([other, wanted]) == wanted
 
 
-@settings(derandomize=True, max_examples=300, deadline=None)
-@given(
-    st.lists(st.sampled_from([*"019xe+-*/^()=.,: \n'\"\\$%²", ", ", "True", "not", "sqrt"]), max_size=24).map("".join)
+@pytest.mark.parametrize(
+    ("answers", "sizes"),
+    [(["12", "12 cm", "12 m"], [1, 2]), (["7.4", "7.41", "7.44"], [1, 2]), (["20.8", "20.83", "20.8333"], [3])],
 )
-def test_any_text_agrees_with_itself_and_gives_lines_that_compile(text):
-    assert agree(text, text)
-    compile(givens(text), "givens", "exec")
+async def test_a_vague_answer_does_not_join_two_that_differ_in_any_order(answers, sizes):
+    for order in permutations(answers):
+        reader, groups = answers_to(NEUTRAL), []
+        for answer in order:
+            index = await reader.place(answer, groups)
+            groups.append([answer]) if index is None else groups[index].append(answer)
+        assert sorted(map(len, groups)) == sizes
+
+
+def test_the_number_of_an_answer_follows_the_problems_locale():
+    assert (answers_to(GERMAN).number("1.200 €"), answers_to(NEUTRAL).number("1.200")) == (1200, Decimal("1.2"))
+    assert answers_to(NEUTRAL).number("Paris") is None
+
+
+@pytest.mark.parametrize(("answer", "stands"), [("$1050", True), ("19", True), ("1,05", False), ("Laptop", True)])
+def test_an_answer_that_stands_in_the_problem(answer, stands):
+    assert answers_to(GERMAN).stands_in_the_problem(answer) == stands

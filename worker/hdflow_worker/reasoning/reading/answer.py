@@ -3,8 +3,15 @@
 import re
 
 from hdflow_worker.reasoning.reading.thinking import without_thinking
+from hdflow_worker.reasoning.reading.values.moment import read_moment
 
 FINAL_ANSWER = re.compile(r"final[ _]answer[*_]{0,2}(?: is\b ?:?| ?:|[ \t]*$)", re.IGNORECASE | re.MULTILINE)
+ANSWER_LINE = re.compile(r"^[#*_> ]{0,8}answer[*_]{0,2} ?:", re.IGNORECASE | re.MULTILINE)
+ENCLOSURE = re.compile(
+    r"""(?P<opens> <(?:final_)?answer> | \#{2,4}\s*(?:my\ )?final\ output\ start\s*\#{2,4} )   # <answer>391</answer>
+    | </(?:final_)?answer> | \#{2,4}\s*(?:my\ )?final\ output\ end\s*\#{2,4}""",
+    re.VERBOSE | re.IGNORECASE,
+)
 LOOSE_ANSWER = re.compile(r"\banswer[*_]{0,2}(?: is\b ?:?| ?:)|^#### (?=[-$\d])", re.IGNORECASE | re.MULTILINE)
 BOX_OR_BRACE = re.compile(r"(?P<box>\\(?:boxed|fbox) ?\{)|\\.|[{}]")
 BETWEEN_BOXES = re.compile(r"(?:[ $,]|\\[()]|and|or){1,12}")
@@ -18,21 +25,84 @@ VERSE = re.compile(r"(?:[^\d\n]{20,100}\n){3}[^\d\n]{20}")
 FENCED = re.compile(r'```[^\n`]*\n(.*?)```|"""(.*?)"""', re.DOTALL)
 NUMBER = r"-?\$?\d+(?:[.,/]\d+)*%?"
 LONE_ANSWER = re.compile(rf"(?:(\([A-Z]\))(?: [^()\n]*)?|([A-Za-z]+)|(?:[-+*/^().,\d ]+= )?({NUMBER}))\.?")
+OPTION = r"(?:\([A-Z]\)|[A-Z]\))"
+VALUE = rf"(?:{OPTION}|[A-Z]|[€£¥]?{NUMBER})"
+SHORT_VALUE = re.compile(
+    rf"""{VALUE} | Yes | No | True | False
+    | (?:{OPTION}|[A-Z](?:[.:]|\ -)|[A-Z](?=\ \()) \ [^,:?]+?   # (C) Helium
+    | [€£¥]?{NUMBER} \ ?[^\s\d:,.?]+                           # 391 seats""",
+    re.VERBOSE,
+)
+LONGEST_VALUE = 40
+BOLD = re.compile(r"\*\*([^*]+)\*\*(?!:)")
+REASON = re.compile(r",? (?:because|since)\b|(?:,| [-—]) (?:as|which|so|given)\b")
+"""C because it has two protons"""
 WRAPPERS = (("**", "**"), ("`", "`"), ("$$", "$$"), ("$", "$"), ("\\(", "\\)"), ("\\[", "\\]"))
 
 
 def extract(reply: str) -> str | None:
     """The last answer that the reply marks as one, with its own characters intact."""
     text = without_thinking(reply)
-    if JSON_REPLY.match(text) and (field := _field(text)):
-        return field
-    return _after(FINAL_ANSWER, text) or last_box(text) or _field(text) or _after(LOOSE_ANSWER, text)
+    marks = list(ENCLOSURE.finditer(text))
+    last = max((index for index, mark in enumerate(marks) if mark["opens"]), default=None)
+    if last is not None and not FINAL_ANSWER.search(text, marks[-1].end()):
+        inside = text[marks[last].end() : marks[last + 1].start() if marks[last + 1 :] else None].strip()
+        fenced = FENCED.fullmatch(inside)
+        if answer := _marked(inside) or (fenced and (fenced[1] or fenced[2] or "").strip()) or _bare(inside):
+            return answer
+    return _marked(ENCLOSURE.sub("\n", text) if marks else text)
 
 
 def lone_answer(reply: str) -> str | None:
-    """A reply that is only an option, a word, a number or one sum needs no mark."""
-    lone = LONE_ANSWER.fullmatch(reply)
-    return lone and (lone[1] or lone[2] or lone[3])
+    """The answer of a whole reply that marks none: all of it, its last line, or the last value, if it is in bold."""
+    if lone := LONE_ANSWER.fullmatch(reply):
+        return lone[1] or lone[2] or lone[3]
+    ending = next((line for line in reversed(reply.splitlines()) if re.search(r"\d|\*\*", line)), "")
+    bold = [text for text in map(_bare, BOLD.findall(ending)) if _is_value(text) or _is_moment(text)]
+    return _last_line(reply) or (bold[0] if len(bold) == 1 else None)
+
+
+def _marked(text: str) -> str | None:
+    if JSON_REPLY.match(text) and (field := _field(text)):
+        return field
+    if final := _after(FINAL_ANSWER, text):
+        return _without_remark(final)
+    if box := last_box(text):
+        # A box may hold a step of the working, with the answer stated below it.
+        below = text[max(text.rfind("\\boxed"), text.rfind("\\fbox")) :].partition("}")[2]
+        loose = _loose(below)
+        return loose if loose and (ANSWER_LINE.search(below) or re.fullmatch(VALUE, loose)) else box
+    return _field(text) or _loose(text)
+
+
+def _loose(text: str) -> str | None:
+    """`The answer is the one with two protons` gives way to a last line that says `C`."""
+    if not (answer := _after(LOOSE_ANSWER, text)):
+        return None
+    answer = _without_remark(answer)
+    if "\n" in answer or _is_value(answer):
+        return answer
+    return _last_line(text) or _bare(REASON.split(answer, maxsplit=1)[0]) or answer
+
+
+def _last_line(text: str) -> str | None:
+    """A last line that is only a value, and no item of a list."""
+    above, _, line = text.rstrip().rpartition("\n")
+    line, before = _bare(line), _bare(above.rpartition("\n")[2])
+    return line if _is_value(line) and not (_is_value(before) or re.match(OPTION, before)) else None
+
+
+def _is_value(text: str) -> bool:
+    return len(text) <= LONGEST_VALUE and bool(SHORT_VALUE.fullmatch(text))
+
+
+def _is_moment(text: str) -> bool:
+    return read_moment(text) is not None
+
+
+def _without_remark(answer: str) -> str:
+    head = _bare(REASON.split(answer, maxsplit=1)[0])
+    return head if "\n" not in answer and _is_value(head) else answer
 
 
 def last_box(text: str) -> str | None:

@@ -1,44 +1,74 @@
-"""The problem's expressions, equations and lists as Python, so that a program need not retype them.
+"""The problem's equations, formulas and lists of numbers as Python, so that a program need not retype them.
 
-Nothing is evaluated here: the lines run in the sandbox, above the model's own.
+A given that is missing costs little and one that is false misleads every program, so whatever could be read in two
+ways is left out. Nothing is evaluated here: the lines run in the sandbox, above the model's own.
 """
 
 import ast
 import re
 
-NUMBER = r"-?\d{1,30}(?:\.\d{1,30})?"
-VARIABLE = r"(?<![\w'’])[a-z](?![\w'’])"  # noqa: RUF001
-ALGEBRA = re.compile(rf"(?:(?<!\w)\d++(?:\.\d+)?(?!\w)|{VARIABLE}|\bsqrt\b|[-+*/^()= ])++", re.ASCII)
-LOGIC = re.compile(r"(?:\b(?:True|False|and|or|not)\b|[() ])++")
-# Beside one of these, a span is only a piece of something that we cannot read, such as `1,200 + 3` or `2x + y`.
-CONTINUES_LEFT = re.compile(r"""(?:[^\s:$"'`]|[×÷−·] *)\Z""")  # noqa: RUF001
-CONTINUES_RIGHT = re.compile(r"[\w%!{\\]|[.,]\d| *[×÷−·]")  # noqa: RUF001
+from hdflow_worker.reasoning.reading.values.locales import conventions_of
+
+LONGEST_PROBLEM = 4000
+LONGEST = 500
+MOST = 6
+SIGNS = str.maketrans({"\u00d7": "*", "·": "*", "÷": "/", "\u2212": "-", "²": "^2", "³": "^3"})
+VARIABLE = r"(?<![^\W\d])(?<!['\u2019])[a-z](?![^\W\d]|['\u2019])"
+ALGEBRA = re.compile(rf"(?:[0-9]++(?:\.[0-9]+)?|{VARIABLE}|(?<![^\W\d])sqrt(?=\()|[-+*/^()= ])++")
+OWN_NOTATION = re.compile(
+    r"\b(?:base|binary|octal|hexadecimal|mod|modulo|denotes?|means|operat\w+|xor)\b", re.IGNORECASE
+)
+"""In such a problem `11 + 1` need not be 12."""
+OPENS = re.compile(r"(?:\A|\n|[^\W\d][.,;:?!]? |\d[.,;:?!] |[^\W\d]:)\s*\Z")
+APPLIES_TO_IT = re.compile(
+    r"""\b(?: (?:arc)?(?:sin|cos|tan)h?|cot|sec|csc|log|ln|exp|abs|pi|sqrt|lim                 # sin x + 1 = 2
+      | twice|double|triple|half|times|plus|minus|negative|than|over|by|from
+      | (?<!roots\ )(?<!solution\ )(?<!solutions\ )(?<!graph\ )(?<!slope\ )of(?=\ *\Z)         # half of x + 1 = 2
+      | (?!is|if|of|to|at|as|so|do)[a-z]{2} ) \ *\Z""",
+    re.VERBOSE | re.IGNORECASE,
+)
+CLOSES = re.compile(
+    r"""\s*\Z | \ *\n(?!\s*[-+*/=]) | \ ?[.,;:?](?![\d.]|\ \.)
+    | \ (?:and|for|when|where|if|then|with|is|are|has|have|at|as|into|over\ the|completely|fully|equals?|holds?
+          |cross|meet|intersect|passes|true|exactly)\b""",
+    re.VERBOSE,
+)
+AMBIGUOUS = re.compile(
+    r"""[\w)]\ +\w | \w\ +\( | [a-z)]\d        # side by side: 3 x 4, x2
+    | [/^]\ ?-?[\d.]+[a-z(] | /\ ?[a-z]\(      # 1/2x, 2^3x
+    | \b([a-z])\((?![^()]*\1[^()]*[-+]) | \b[fgh]\(  # f(x), but not x(x + 1)
+    | (?<![a-z])[ei](?![a-z]) | // | \(\ *\)   # constants""",
+    re.VERBOSE,
+)
+IMPLIED_PRODUCT = re.compile(r"(?<=[\d)])(?=[a-z(])|(?<=\)) +(?=\()|(?<=\b[a-z])(?=\()")
+NUMBER = r"-?(?:0|[1-9][0-9]{,29})(?:\.[0-9]{1,30})?"
 AND = r"(?:, (?:and )?| and )"
-RATIO = rf"{NUMBER}(?:/\d+)?"
-NUMBERS = re.compile(rf"(?<![\w.,/])(?>(?:{RATIO}{AND}){{2,}}{RATIO})(?![\w/%]|,\d|, (?:\.\.|…|-?\d))", re.ASCII)
-LISTING = re.compile(r": ([^:\n]+)$", re.MULTILINE)
-ITEM = re.compile(r"(?=.{,100}\Z)[^\s,]*\w[^\s,?!]*")
-LONGEST = 2000
-MOST = 4
+NUMBERS = re.compile(
+    rf"(?:: |\bof |\bnumbers |\bvalues )((?:{NUMBER}{AND}){{2,}}+{NUMBER})(?=[.?]?(?:\n|\Z)|[.?] [A-Z])"
+)
+"""The mean of 4, 8 and 15."""
 
 
 def givens(problem: str) -> str:
     """Lines that define `expression`, `equations` and `items`, for those that the problem has."""
-    text = problem[: 4 * LONGEST]
-    spans = [found[0].strip("= ") for found in ALGEBRA.finditer(text) if _is_whole(found)]
-    equations = [span.split("=") for span in spans if span.count("=") == 1 and re.search("[a-z]", span)]
-    equations = [sides for sides in equations if all(map(_parses, sides))][:MOST]
-    expressions = [f'S("{span}")' for span in spans if "=" not in span and _is_formula(span)]
-    expressions += [span.strip() for span in LOGIC.findall(text) if _is_proposition(span)]
+    if len(problem) > LONGEST_PROBLEM or OWN_NOTATION.search(problem):
+        return ""
+    if re.search(r"\d[.,]\d", problem) and conventions_of(problem).decimal_comma:
+        return ""
+    text = _without_delimiters(problem).translate(SIGNS)
+    spans = [python for found in ALGEBRA.finditer(text) if (python := _as_python(found))]
+    equations = [span.split("=") for span in spans if "=" in span and re.search(VARIABLE, span)]
+    expressions = [span for span in spans if "=" not in span and _is_formula(span)]
 
-    lines = [f"expression{_suffix(index)} = {value}" for index, value in enumerate(expressions[:MOST])]
-    if equations:
+    lines = [f'expression{_suffix(index)} = S("{span}")' for index, span in enumerate(expressions[:MOST])]
+    # Some equations of a system would pass for all of it.
+    if 0 < len(equations) == text.count("=") <= MOST:
         listed = ", ".join(f'Eq(S("{left.strip()}"), S("{right.strip()}"))' for left, right in equations)
         lines.append(f"equations = [{listed}]")
     if names := sorted(set(re.findall(VARIABLE, " ".join(lines)))):
         lines.insert(0, f'{", ".join(names)} = symbols("{" ".join(names)}")')
-    if items := _items(text):
-        lines.append(f"items = [{', '.join(items)}]")
+    if len(runs := NUMBERS.findall(problem)) == 1:
+        lines.append(f"items = [{', '.join(re.split(AND, runs[0]))}]")
     return "\n".join(lines)
 
 
@@ -48,15 +78,34 @@ def used_by(code: str, givens: str) -> str:
     return "\n".join(line for line in givens.splitlines() if "symbols(" in line or line.partition(" ")[0] in names)
 
 
-def _is_whole(found: re.Match[str]) -> bool:
+def _without_delimiters(problem: str) -> str:
+    """Plain algebra comes out of its `$` signs. Other LaTeX stays in them, where nothing is read."""
+
+    def opened(maths: re.Match[str]) -> str:
+        inner = re.sub(r"\^\{(\d+)\}", r"^\1", re.sub(r"\\(?:cdot|times)\b", "*", maths[1] or maths[2])).strip()
+        return inner if ALGEBRA.fullmatch(inner) else "$" + "=" * inner.count("=") + "$"
+
+    return re.sub(r"\$\$?([^$]{,500}[^$ ])\$\$?(?!\d)|\\[(\[](.{1,500}?)\\[)\]]", opened, problem)
+
+
+def _as_python(found: re.Match[str]) -> str | None:
+    """The span, if it is a whole formula or equation that has one reading."""
     span = found[0].strip()
     start = found.start() + found[0].index(span)
-    end = start + len(span)
-    return not (
-        span.startswith(("+", "- ", "="))
-        or CONTINUES_LEFT.search(found.string[max(0, start - 4) : start])
-        or CONTINUES_RIGHT.match(found.string, end)
-    )
+    before = found.string[max(0, start - 20) : start]
+    if not 1 < len(span) <= LONGEST or span.startswith(("+", "- ")) or not OPENS.search(before):
+        return None
+    span = re.sub(r" ?= ?$", "", span) if found.string[start + len(span) :][:2].strip() == "?" else span
+    # "Half of" applies to a formula as a whole, but only to one side of an equation.
+    is_applied = APPLIES_TO_IT.search(before) and ("=" in span or not before.endswith(" of "))
+    if is_applied or not CLOSES.match(found.string, start + len(found[0].strip())):
+        return None
+    measures = set(re.findall(r"(?<=\d)[ghklms]\b", span))
+    is_measured = any(not re.search(rf"(?<![\w'])(?<!\d ){letter}\b", found.string) for letter in measures)
+    if is_measured or AMBIGUOUS.search(span.replace("sqrt(", "(")):
+        return None
+    python = IMPLIED_PRODUCT.sub("*", IMPLIED_PRODUCT.sub("*", span))
+    return python if python.count("=") < 2 and all(map(_parses, python.split("="))) else None
 
 
 def _suffix(index: int) -> str:
@@ -64,9 +113,6 @@ def _suffix(index: int) -> str:
 
 
 def _parses(text: str) -> bool:
-    # `2(x + 1)` and `f(x)` would be read as calls of something that is no function.
-    if len(text) > LONGEST or re.search(r"(?:[\d)]|\b[a-z]) *\(", text):
-        return False
     try:
         ast.parse(text.strip(), mode="eval")
     except (SyntaxError, RecursionError, MemoryError):
@@ -76,27 +122,4 @@ def _parses(text: str) -> bool:
 
 def _is_formula(span: str) -> bool:
     """A date, a range or a lone fraction is no formula."""
-    return len(re.findall(r"[+*^]| [-/] |\(", span)) >= 2 and _parses(span)
-
-
-def _is_proposition(span: str) -> bool:
-    return bool(re.search("True|False", span)) and len(span.split()) > 3 and _parses(span)
-
-
-def _items(text: str) -> list[str]:
-    """A run of numbers, or of single words after a colon."""
-    if run := max(NUMBERS.findall(text), key=len, default=""):
-        return [_literal(item) for item in re.split(AND, run)]
-    for listing in reversed(LISTING.findall(text)):
-        listing = listing.strip()
-        items = listing.rstrip(".?").split(", ") if ", " in listing else listing.split()
-        is_sentence = ", " not in listing and listing.endswith(".")
-        if len(items) >= 3 and not is_sentence and all(map(ITEM.fullmatch, items)):
-            return [_literal(item) for item in items]
-    return []
-
-
-def _literal(item: str) -> str:
-    if re.fullmatch(rf"{NUMBER}/\d+", item) and _parses(item):
-        return f'S("{item}")'
-    return item if re.fullmatch(NUMBER, item) and _parses(item) else repr(item)
+    return len(re.findall(r"[+*^]| [-/] |\(", span)) >= 2

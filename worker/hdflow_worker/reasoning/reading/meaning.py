@@ -1,115 +1,171 @@
-"""Whether two answers mean the same, as far as that can be told without evaluating them."""
+"""What an answer states, as far as that can be told without evaluating it."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from fractions import Fraction
 
+from hdflow_worker.reasoning.reading.values import parts
+from hdflow_worker.reasoning.reading.values.formula import ARITHMETIC, Formula, read_formula
+from hdflow_worker.reasoning.reading.values.latex import plain
+from hdflow_worker.reasoning.reading.values.locales import Conventions
+from hdflow_worker.reasoning.reading.values.moment import Moment, read_moment
+from hdflow_worker.reasoning.reading.values.quantity import Quantity, read_quantity
+from hdflow_worker.reasoning.reading.values.words import QUALIFIER
+
 LONGEST_READ = 2000
-OPTION = re.compile(r"^\W{0,2}([A-Z])[).] +(\S.*)$", re.MULTILINE)
-LETTER = re.compile(r"(?:option )?\(?([a-z])(?:\).*|[.:](?: .*)?)?", re.DOTALL)
-TRUTH = {"yes": "yes", "true": "yes", "no": "no", "false": "no"}
-LATEX_DRESS = re.compile(r"\\(?:left|right|[,;! ])|\\(?=[$%])")
-LATEX_TEXT = re.compile(r"\\(?:text|mathrm|textbf)\{([^{}]*)\}")
-LATEX_FRACTION = re.compile(r"\\[dt]?frac\{(-?\d+)\}\{(\d+)\}")
+DEEPEST = 6
 DIGITS = r"(?:\d{1,3}(?:,\d{3})+|\d+)(?:\.\d+)?|\.\d+"
-QUANTITY = re.compile(
-    rf"(?P<before>(?:[^\W\d]+[ :=]+)*+)(?P<sign>-?)(?P<currency>[$€£¥]?)(?P<value>-?(?:{DIGITS})(?:e[-+]?\d\d?)?)"
-    r"(?: ?/ ?(?P<divisor>\d+))?(?P<percent> ?%)?°?(?P<after>(?: [^\W\d]+(?:/[^\W\d]+)?)*+)"
+TRUTH = {"yes": "yes", "true": "yes", "no": "no", "false": "no"}
+INFINITY = re.compile(r"\+?(-?)(?:∞|oo|inf|infinity)")
+EQUALS = re.compile(r" ?(?:(?<![<>=!])=(?![=>])|≈) ?")
+LABEL = re.compile(
+    r"""['"]? (?P<name> \\?[^\W\d][\w{}']* (?:[ -][\w%'{}]*[\w%}]){,7}? (?:\ ?\([\w%$€£,\ ]{1,20}\))?  # VAT at 19%
+                      | \([a-z](?:,\ ?[a-z])+\) ) ['"]?                                             # (x, y)
+    \ ?(?: =(?![=>]) | ≈ | (?<!\d):(?!\S*:) | :(?=\ ) ) \ ?
+    | \(?(?P<item>[a-h])\)\ (?=[^-+*/])                                                            # (a) 38""",
+    re.VERBOSE | re.IGNORECASE,
 )
-# With one of these words beside it, a number is not the answer by itself.
-QUALIFIER = re.compile(
-    r"not|no|than|least|most|or|minus|negative|squared|cubed|pi|sqrt|root|ln|log|sin|cos|tan|exp|factorial|[pa]m"
-    r"|half|halves|thirds?|\w+(?<!mon)ths|dozen|hundred|thousand|\w+illion"
-)
-SEPARATOR = re.compile(r",\s*(?:and )?|(?<=\d) and |\s+")
+REMARKED = re.compile(r"(.+) \((?!or\b)(?=[^()]*(?:[^\W\d]{4}|%|=))[^()]*\)")
+"""391 (17 rows of 23)"""
 
 
 @dataclass(frozen=True)
 class Meaning:
+    """Text can have two readings: `38 238` is a quantity, and also two items."""
+
     text: str
-    """The answer without its dress."""
-    number: Fraction | None = None
-    percent: bool = False
-    inexact: bool = False
-    """Whether it has the many decimals of a float, whose last ones are noise."""
-    unit: frozenset[str] = frozenset()
+    """The answer without its dress, in lower case."""
+    label: str = ""
+    """The `x` of `x = 5`."""
+    quantity: Quantity | None = None
+    moment: Moment | None = None
+    formula: Formula | None = None
+    equation: Formula | None = None
+    """Its left side less its right."""
+    arithmetic: str = ""
+    """The `3+9` of `3 + 9` or of `3 + 9 = 12`."""
     items: tuple["Meaning", ...] = ()
+    brackets: str = ""
+    """Those around the items: `{}` if they have no order."""
+    is_interval: bool = False
 
-    def agrees_with(self, other: "Meaning") -> bool:
-        if self.number is not None and other.number is not None:
-            compatible = self.unit <= other.unit or other.unit <= self.unit
-            return compatible and self._equals(other)
-        if self.items and len(self.items) == len(other.items):
-            return all(map(Meaning.agrees_with, self.items, other.items))
-        return self.text == other.text
+    @property
+    def number(self) -> Fraction | None:
+        return self.quantity.value if self.quantity else None
 
-    def _equals(self, other: "Meaning") -> bool:
-        assert self.number is not None and other.number is not None
-        tolerance = abs(self.number) / 10**9 if self.inexact or other.inexact else 0
-        if self.inexact and other.number.denominator == 1:
-            tolerance = min(tolerance, Fraction(1, 10**6))
-        readings = [other.number]
-        if self.percent != other.percent:
-            # A program may print 50% as 50 or as 0.5.
-            readings.append(other.number * 100 if self.percent else other.number / 100)
-        return any(abs(self.number - reading) <= tolerance for reading in readings)
+    def walk(self) -> Iterator["Meaning"]:
+        yield self
+        for item in self.items:
+            yield from item.walk()
 
 
-def options_in(problem: str) -> dict[str, str]:
-    """A multiple-choice problem's options, by letter."""
-    options = {letter.lower(): text for letter, text in OPTION.findall(problem)}
-    return options if {"a", "b"} <= options.keys() else {}
-
-
-def option_meant(answer: str, options: dict[str, str]) -> str | None:
-    """The letter of the one option that the answer names or spells out."""
-    meant = meaning_of(answer)
-    spelt = [letter for letter, text in options.items() if meaning_of(text).agrees_with(meant)]
-    if len(spelt) == 1:
-        return spelt[0]
-    named = LETTER.fullmatch(meant.text)
-    return named[1] if named and named[1] in options and len(re.findall(r"\([a-z]\)", meant.text)) < 2 else None
-
-
-def meaning_of(answer: str) -> Meaning:
+def meaning_of(answer: str, conventions: Conventions = Conventions()) -> Meaning:  # noqa: B008
     if len(answer) > LONGEST_READ:
-        return Meaning(answer)
-    text = LATEX_FRACTION.sub(r"\1/\2", LATEX_TEXT.sub(r" \1", LATEX_DRESS.sub("", answer)))
-    text = " ".join(text.casefold().replace("\N{MINUS SIGN}", "-").split()).removesuffix(".")
-    if text.startswith(("yes, ", "no, ")) and not set(SEPARATOR.split(text)[1:]) & TRUTH.keys():
-        return Meaning(text.partition(",")[0])
-    if quantity := _quantity(text):
-        return quantity
-    listed = text[1:-1] if text[:1] + text[-1:] == "[]" else text
-    items = tuple(_single(item) for item in SEPARATOR.split(listed) if item)
-    return items[0] if len(items) == 1 else Meaning(text, items=items)
+        return Meaning(" ".join(answer.strip("[] \n").replace(", ", " ").split()))
+    text = plain(answer)
+    first, *rest = re.split(r"[,.]? ", text.casefold())
+    if first in ("yes", "no") and text[len(first) :][:1] in ",." and not TRUTH.keys() & rest:
+        return Meaning(first)
+    return _read(text, conventions, DEEPEST)
 
 
-def _single(text: str) -> Meaning:
-    text = text.strip("'\"")
-    return _quantity(text) or Meaning(TRUTH.get(text, text))
+def _read(text: str, conventions: Conventions, depth: int) -> Meaning:
+    text = text.strip()
+    if len(text) > 2 and text[0] == text[-1] in "'\"" and text.count(text[0]) == 2:
+        text = text[1:-1]
+    folded = " ".join(text.casefold().split())
+    if infinity := INFINITY.fullmatch(folded):
+        return Meaning(f"{infinity[1]}∞")
+    if not depth or folded in TRUTH:
+        return Meaning(TRUTH.get(folded, folded))
+    for reader in (_interval, _in_brackets, _labelled, _value, _several, _equation):
+        if meaning := reader(text, conventions, depth - 1):
+            return meaning if meaning.text else replace(meaning, text=folded)
+    if formula := read_formula(text):
+        return Meaning(folded, formula=formula, arithmetic=_arithmetic(text))
+    return Meaning(folded, items=_each(text.split(), conventions, 1) if " " in text else ())
 
 
-def _quantity(text: str) -> Meaning | None:
-    """One number, bare or with a label, a currency or a unit."""
-    found = QUANTITY.fullmatch(text)
-    if not found or not int(found["divisor"] or 1):
+def _each(texts: list[str], conventions: Conventions, depth: int) -> tuple[Meaning, ...]:
+    return tuple(_read(text, conventions, depth) for text in texts)
+
+
+def _arithmetic(text: str) -> str:
+    return text.replace(" ", "") if ARITHMETIC.fullmatch(text) and not read_quantity(text) else ""
+
+
+def _interval(text: str, conventions: Conventions, depth: int) -> Meaning | None:
+    if not re.search(r"[<>∈\u222aU]|Interval", text):
         return None
-    before, after = re.findall(r"\w+", found["before"]), found["after"].split()
-    is_code = re.match(r"0\d", found["value"])
-    if is_code or any(map(QUALIFIER.fullmatch, before + after)) or after in (["x"], ["y"], ["z"]):
+    if len(pieces := parts.united(text)) > 1 and not text[1:].lstrip().startswith("∈"):
+        items = _each(pieces, conventions, depth)
+        if all(item.brackets for item in items):
+            return Meaning("", items=items, brackets="{}", is_interval=True)
+    interval = parts.as_interval(text)
+    return replace(_read(interval, conventions, depth), is_interval=True) if interval else None
+
+
+def _in_brackets(text: str, conventions: Conventions, depth: int) -> Meaning | None:
+    if not (found := parts.bracketed(text)) or not found[1]:
         return None
-    is_label = found["before"].rstrip().endswith((":", "="))
-    number = Fraction(found["value"].replace(",", "")) / int(found["divisor"] or 1)
-    currency = {"$": ["dollar"], "": []}.get(found["currency"], [found["currency"]])
-    return Meaning(
-        text,
-        -number if found["sign"] else number,
-        percent=bool(found["percent"]),
-        inexact=bool(re.search(r"\.\d{9}", found["value"])),
-        unit=frozenset(map(_singular, [*([] if is_label else before), *after, *currency])),
-    )
+    brackets, inner = found
+    if len(listed := parts.parts_of(inner)) == 1:
+        if brackets == "[]" and re.search(r"\d +-?\d", inner):  # NumPy prints no commas.
+            return Meaning("", items=_each(inner.split(), conventions, depth), brackets=brackets)
+        return _read(listed[0], conventions, depth) if brackets in ("()", "[]", "{}") else None
+    return _gathered(_each(listed, conventions, depth), brackets)
 
 
-def _singular(unit: str) -> str:
-    return unit if len(unit) <= len("ms") else unit.removesuffix("s")
+def _labelled(text: str, conventions: Conventions, depth: int) -> Meaning | None:
+    found = LABEL.match(text)
+    if not found or not (rest := text[found.end() :]):
+        return None
+    label = (found["name"] or found["item"]).casefold()
+    is_one_of_several = any(map(LABEL.match, parts.parts_of(rest)[1:]))
+    if is_one_of_several or any(map(QUALIFIER.fullmatch, set(label.split()) - {"quarter", "half"})):
+        return None
+    meaning = _read(rest, conventions, depth)
+    if len(label) == 1 and found["name"] and meaning.items and not (meaning.brackets or meaning.quantity):
+        meaning = replace(meaning, brackets="{}") if "," in rest else meaning  # x = 4, -1
+    if len(label) == 1 and meaning.formula and re.search(r"(?<![a-z\\])[a-z](?![a-z])", meaning.formula.text):
+        meaning = replace(meaning, equation=Formula(f"{found['name']} - ({meaning.formula.text})"))
+    return replace(meaning, label=meaning.label or label)
+
+
+def _value(text: str, conventions: Conventions, depth: int) -> Meaning | None:
+    if moment := read_moment(text, conventions):
+        return Meaning("", moment=moment)
+    if quantity := read_quantity(text, conventions):
+        is_also_list = re.fullmatch(r"\d+(?: \d{3})+(?:\.\d+)?", text)
+        return Meaning("", quantity=quantity, items=_each(text.split(), conventions, depth) if is_also_list else ())
+    remarked = REMARKED.fullmatch(text)
+    return remarked and _value(remarked[1], conventions, depth)
+
+
+def _several(text: str, conventions: Conventions, depth: int) -> Meaning | None:
+    if len(listed := parts.parts_of(text.removeprefix("- ") if "\n- " in text else text)) > 1:
+        return _gathered(_each(listed, conventions, depth), "{}" if re.search(" or |±", text) else "")
+    if text.count("±") == 1:
+        signed = [re.sub(r"^\+ ?", "", text.replace("±", sign)) for sign in "+-"]
+        return Meaning("", items=_each(signed, conventions, depth), brackets="{}")
+    return None
+
+
+def _gathered(items: tuple[Meaning, ...], brackets: str) -> Meaning:
+    """Several values of one unknown, as in `x_1 = 4, x_2 = -1`, have no order."""
+    items = tuple(each for item in items for each in (item.items if "±" in item.text and item.items else [item]))
+    labels = {re.sub(r"(?<=^[a-z])_?\{?\d\}?$", "", item.label) for item in items}
+    if len(labels) == 1 and len(label := labels.pop()) == 1:
+        return Meaning("", label, items=tuple(replace(item, label="") for item in items), brackets="{}")
+    return Meaning("", items=items, brackets=brackets)
+
+
+def _equation(text: str, conventions: Conventions, depth: int) -> Meaning | None:
+    """`3 + 9 = 12` states 12, and `2x + y = 12` does not."""
+    sides = EQUALS.split(text)
+    if len(sides) < 2 or not all(sides):
+        return None
+    if not re.search(r"(?<![a-zA-Z\\])(?!x \d)(?!pi\b)[a-zA-Z]{1,2}(?![a-zA-Z])", sides[0]):
+        return replace(_read(sides[-1], conventions, depth), arithmetic=_arithmetic(sides[0]))
+    return Meaning("", equation=read_formula(f"{sides[0]} - ({sides[1]})")) if len(sides) == 2 else None

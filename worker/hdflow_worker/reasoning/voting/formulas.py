@@ -1,72 +1,81 @@
-"""Compares formulas by their values at a few points. That evaluates them, so it happens in the sandbox."""
+"""The values of formulas at a few points. Parsing a formula evaluates it, so that happens in the sandbox."""
 
-import asyncio
-import cmath
 import json
-import re
-import time
-from contextlib import suppress
+from collections.abc import Iterable
 
+from hdflow.errors import JobError
+from hdflow_worker.reasoning.reading.values.formula import Evaluated
+from hdflow_worker.reasoning.reading.values.quantity import read_quantity
 from hdflow_worker.reasoning.runtime.context import Context
+from hdflow_worker.reasoning.runtime.ports import Run, Transient
 
-SECONDS_PER_JOB = 2.0
-LONGEST = 300
-FUNCTIONS = r"sqrt|pi|sin|cos|tan|log|exp"
-FORMULA = re.compile(rf"(?:{FUNCTIONS}|[a-zA-Z](?![a-zA-Z])|[-+*/^(). \d])++")
-EVALUATE = """
-import json, random, sys
+TIMEOUTS = 3
+"""How often a run may time out, for want of a processor, before its formula is given up."""
+EVALUATE = r"""
+import json, random, re, signal, sys
+import sympy
+from latex2sympy2_extended import latex2sympy
 from sympy.parsing.sympy_parser import T, parse_expr
 
-formula = parse_expr(sys.stdin.read(), transformations=T[:7])
-values = []
-for point in range(3):
-    at = {name: random.Random(f"{name}{point}").uniform(-2, 2) for name in formula.free_symbols}
-    value = complex(formula.evalf(20, subs=at))
-    values.append([value.real, value.imag])
-print(json.dumps(values))
-"""
+def parsed(text):
+    if "\\" in text or "{" in text:
+        formula = sympy.sympify(latex2sympy(text))
+    else:
+        letters = {letter: sympy.Symbol(letter) for letter in "CNOQS"} | {"ln": sympy.log}
+        formula = parse_expr(re.sub(r"(?<=\d)(?=[a-z])", " ", text), letters, T[:7] + T[11:])
+    constants = {"e": sympy.E, "i": sympy.I}
+    names = {symbol: symbol.name.lower() for symbol in formula.free_symbols}
+    return formula.subs({old: constants.get(name, sympy.Symbol(name)) for old, name in names.items()}).doit()
 
-Values = list[complex]
+def described(formula):
+    points = []
+    for point, sign in enumerate((1, -1, 1, -1)):
+        at = {name: sign * random.Random(f"{name}{point}").uniform(0.2, 2) for name in formula.free_symbols}
+        value = complex(formula.evalf(30, subs=at, chop=True))
+        points.append([value.real, value.imag])
+    is_real = not formula.free_symbols and not points[0][1]
+    return [str(formula if formula.is_Rational else formula.evalf(30, chop=True)) if is_real else None, points]
+
+for text in json.load(sys.stdin):
+    # The limit is on processor time, which a busy machine does not use up. Its signal ends the program.
+    signal.setitimer(signal.ITIMER_PROF, 1.5)
+    try:
+        print(json.dumps(described(parsed(text)), allow_nan=False), flush=True)
+    except Exception:
+        print("null", flush=True)
+"""
 
 
 class Formulas:
+    """One job's formulas, each evaluated once."""
+
     def __init__(self, context: Context) -> None:
+        self.evaluated: dict[str, Evaluated | None] = {}
         self._context = context
-        self._values: dict[str, Values | None] = {}
-        self._seconds_left = SECONDS_PER_JOB
 
-    async def agree(self, first: str, second: str) -> bool:
-        one, other = _formula(first), _formula(second)
-        if not (one and other):
-            return False
-        ours, theirs = await self._values_of(one), await self._values_of(other)
-        if not (ours and theirs):
-            return False
-        return all(cmath.isclose(a, b, rel_tol=1e-13) for a, b in zip(ours, theirs, strict=True))
+    async def evaluate(self, formulas: Iterable[str]) -> None:
+        wanted, timeouts = sorted(set(formulas)), 0
+        while missing := [formula for formula in wanted if formula not in self.evaluated]:
+            run = await self._run(missing)
+            lines = run.stdout.splitlines()
+            self.evaluated.update(zip(missing, map(_evaluated, lines), strict=False))
+            timeouts += run.status == "timeout"
+            if len(lines) < len(missing) and (run.status != "timeout" or timeouts >= TIMEOUTS):
+                self.evaluated[missing[len(lines)]] = None
 
-    async def _values_of(self, formula: str) -> Values | None:
-        if formula not in self._values and self._seconds_left > 0:
-            self._values[formula] = None
-            started = time.monotonic()
-            with suppress(TimeoutError, ValueError):
-                async with asyncio.timeout(self._seconds_left):
-                    run = await self._context.evaluate(EVALUATE, formula, SECONDS_PER_JOB)
-                values = [complex(*value) for value in json.loads(run.stdout)]
-                self._values[formula] = values if all(map(cmath.isfinite, values)) else None
-            self._seconds_left -= time.monotonic() - started
-        return self._values.get(formula)
+    async def _run(self, formulas: list[str]) -> Run:
+        """Waits for a sandbox that is up and has no room, until the job's own deadline."""
+        while True:
+            try:
+                return await self._context.evaluate(EVALUATE, json.dumps(formulas))
+            except JobError as failure:
+                if not (isinstance(failure.__cause__, Transient) and "answered 429" in str(failure)):
+                    raise
 
 
-def _formula(answer: str) -> str | None:
-    """The answer in SymPy's syntax, if it has a variable or a function.
-
-    Plain arithmetic is left out: where the answer is an expression, `6 * 4` is not the same one as `8 * 3`.
-    """
-    if len(answer) > LONGEST:
+def _evaluated(line: str) -> Evaluated | None:
+    try:
+        constant, points = json.loads(line)
+        return Evaluated(constant and read_quantity(constant), tuple(complex(*point) for point in points))
+    except (TypeError, ValueError):
         return None
-    text = re.sub(r"\\left|\\right|\$", "", answer).replace("\\cdot", "*").replace("\\times", "*")
-    text = re.sub(r"\\[dt]?frac(\{(?:[^{}]|\{[^{}]*\})*\})(\{(?:[^{}]|\{[^{}]*\})*\})", r"(\1/\2)", text)
-    text = text.translate(str.maketrans("{}\\", "() ")).strip()
-    is_formula = FORMULA.fullmatch(text) and re.search("[a-z]", text) and re.search(r"[-+*/^\d]", text)
-    is_path = re.fullmatch(r"[a-z](?:-[a-z]){2,}", text)
-    return text if is_formula and not is_path else None

@@ -1,32 +1,99 @@
 """When two answers in text are the same answer, and which spelling to return."""
 
-from collections.abc import Sequence
+import asyncio
+from collections.abc import Callable, Sequence
+from fractions import Fraction
+from typing import TypeVar
 
-from hdflow_worker.reasoning.reading.meaning import Meaning, meaning_of, option_meant, options_in
+from hdflow_worker.reasoning.reading.agreement import Agreement
+from hdflow_worker.reasoning.reading.meaning import Meaning, meaning_of
+from hdflow_worker.reasoning.reading.problem import Problem
 from hdflow_worker.reasoning.runtime.context import Context
 from hdflow_worker.reasoning.voting.formulas import Formulas
+from hdflow_worker.reasoning.voting.wording import best_wording
+
+T = TypeVar("T")
+
+SHORT = 200
+"""Answers of up to so many characters are compared on the event loop, and longer ones in a thread."""
+MOST_FORMULAS = 24
+"""An answer with more is compared as it is written."""
 
 
 class TextAnswers:
     def __init__(self, context: Context) -> None:
-        self.options = options_in(context.request.problem)
+        self.problem = Problem(context.request.problem)
         self._formulas = Formulas(context)
+        self._agreement = Agreement(self.problem, self._formulas.evaluated)
+        self._meanings: dict[str, Meaning] = {}
+        self._verdicts: dict[frozenset[str], bool] = {}
+
+    @property
+    def options(self) -> dict[str, str]:
+        return self.problem.options
 
     def meaning(self, answer: str) -> Meaning:
-        return meaning_of(option_meant(answer, self.options) or answer)
+        """What an answer states. An option stands for its letter."""
+        if answer not in self._meanings:
+            letter = self.options and Agreement(self.problem).option_meant(answer)
+            self._meanings[answer] = Meaning(letter) if letter else meaning_of(answer, self.problem.conventions)
+        return self._meanings[answer]
+
+    def number(self, answer: str) -> Fraction | None:
+        """The quantity that an answer states, with its scale applied. A percentage is as written."""
+        return meaning_of(answer, self.problem.conventions).number
+
+    def stands_in_the_problem(self, answer: str) -> bool:
+        return self.problem.states(self.meaning(answer))
+
+    async def agree(self, first: str, second: str) -> bool:
+        pair = frozenset((first, second))
+        if len(pair) == 2 and pair not in self._verdicts:
+            self._verdicts[pair] = await self._compare(*sorted(pair))
+        return self._verdicts.get(pair, True)
 
     async def place(self, answer: str, groups: Sequence[Sequence[str]]) -> int | None:
-        """The index of the group of answers that this one joins, if any."""
-        meaning = self.meaning(answer)
-        for index, spellings in enumerate(groups):
-            # Agreement is not transitive: 12 agrees with both 12 cm and 12 m.
-            if max(map(self.meaning, spellings), key=lambda each: each.unit).agrees_with(meaning):
-                return index
-        for index, spellings in enumerate(groups):
-            if await self._formulas.agree(spellings[0], answer):
+        """The index of the group of answers that this one joins, if any: the largest that it fits.
+
+        It has to agree with every member, since agreement is not transitive: 12 agrees with both 12 cm and 12 m.
+        """
+        for index in sorted(range(len(groups)), key=lambda at: (answer not in groups[at], -len(groups[at]))):
+            for spelling in dict.fromkeys(groups[index]):
+                if not await self.agree(spelling, answer):
+                    break
+            else:
                 return index
         return None
 
     def wording(self, spellings: Sequence[str]) -> str:
-        """The tersest. A percentage keeps its sign, without which it is another number."""
-        return min(spellings, key=lambda answer: ("%" not in answer, len(answer)))
+        """The spelling that a person would want, in the form that the problem asks for."""
+        if len(set(spellings)) == 1:
+            return spellings[0]
+        return best_wording({spelling: self.meaning(spelling) for spelling in spellings}, self.problem)
+
+    async def _compare(self, first: str, second: str) -> bool:
+        def holds() -> bool:
+            return self._agreement.holds(self.meaning(first), self.meaning(second))
+
+        is_short = max(len(first), len(second)) <= SHORT
+        if await _computed(holds, is_short):
+            return True
+        if formulas := _deciding_formulas(self.meaning(first), self.meaning(second)):
+            await self._formulas.evaluate(formulas)
+            return await _computed(holds, is_short)
+        return False
+
+
+async def _computed(compute: Callable[[], T], is_quick: bool) -> T:
+    return compute() if is_quick else await asyncio.to_thread(compute)
+
+
+def _deciding_formulas(one: Meaning, other: Meaning) -> list[str]:
+    """The formulas whose values could show two answers to be the same."""
+    if len(one.items) != len(other.items) and not (one.quantity or other.quantity):
+        return []
+    both = [list(meaning.walk()) for meaning in (one, other)]
+    if not all(any(part.quantity or part.formula or part.equation for part in parts) for parts in both):
+        return []
+    formulas = [each.text for parts in both for part in parts for each in (part.formula, part.equation) if each]
+    return formulas if len(formulas) <= MOST_FORMULAS else []

@@ -1,0 +1,133 @@
+"""The one rule for whether two answers are the same. It is pure: the sandbox supplies the values of formulas."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from hdflow_worker.reasoning.reading.meaning import Meaning, meaning_of
+from hdflow_worker.reasoning.reading.options import letter_named
+from hdflow_worker.reasoning.reading.problem import Problem
+from hdflow_worker.reasoning.reading.rounding import same_quantity
+from hdflow_worker.reasoning.reading.values.formula import Evaluated
+from hdflow_worker.reasoning.reading.values.moment import Moment
+from hdflow_worker.reasoning.reading.values.quantity import Quantity
+from hdflow_worker.reasoning.reading.values.words import are_compatible, content_words
+
+LARGEST_SET = 24
+"""Matching items in any order is quadratic, so a larger set is compared in the order of its text."""
+IDLE = re.compile(r"(?<!\w) | (?!\w)|(?<![\d.,])0(?=\d[/-]\d)|(?<=\d[/-])0(?=\d[/-])")
+"""What does not tell two texts apart: spaces around signs, and the zeros of `03/04/2026`."""
+
+
+@dataclass(frozen=True)
+class Agreement:
+    problem: Problem
+    evaluated: Mapping[str, Evaluated | None] = field(default_factory=dict)
+
+    def holds(self, one: Meaning, other: Meaning) -> bool:
+        if len(one.label) == len(other.label) == 1 and one.label != other.label:
+            return self._same_equation(one, other)
+        if one.arithmetic != other.arithmetic and self._is_about_the_working(one, other):
+            return False
+        if IDLE.sub("", one.text) == IDLE.sub("", other.text):
+            return True
+        if one.moment and other.moment:
+            return _same_moment(one.moment, other.moment)
+        if (ours := self._quantity(one)) and (theirs := self._quantity(other)):
+            return same_quantity(ours, theirs, self.problem)
+        if one.items and other.items:
+            return self._same_items(one, other)
+        return self._same_formula(one, other) or self._same_equation(one, other)
+
+    def option_meant(self, answer: str) -> str | None:
+        """The letter of the one option that the answer spells out or names."""
+        meaning, options = meaning_of(answer, self.problem.conventions), self.problem.option_meanings
+        spelt = [letter for letter, option in options.items() if option.text == meaning.text]
+        spelt = spelt or [letter for letter, option in options.items() if self.holds(option, meaning)]
+        if len(spelt) == 1:
+            return spelt[0]
+        letter, beside = letter_named(answer) or ("", "")
+        described = meaning_of(beside, self.problem.conventions).text
+        others = {other for other, option in options.items() if option.text == described}
+        return letter if letter in options and (letter in others or not others) else None
+
+    def _is_about_the_working(self, one: Meaning, other: Meaning) -> bool:
+        """`6 * 4` is not `8 * 3`, nor is either 24 if the problem itself names 24 as what to reach."""
+        if all(each.arithmetic and not each.quantity for each in (one, other)):
+            return True
+        return any(each.number is not None and self.problem.states(each) for each in (one, other))
+
+    def _quantity(self, meaning: Meaning) -> Quantity | None:
+        if meaning.formula and (found := self.evaluated.get(meaning.formula.text)) and found.constant:
+            return replace(found.constant, unit=meaning.formula.unit)
+        return meaning.quantity
+
+    def _same_formula(self, one: Meaning, other: Meaning) -> bool:
+        ours, theirs = (each.formula and self.evaluated.get(each.formula.text) for each in (one, other))
+        return bool(ours and theirs and ours.equals(theirs))
+
+    def _same_equation(self, one: Meaning, other: Meaning) -> bool:
+        ours, theirs = (each.equation and self.evaluated.get(each.equation.text) for each in (one, other))
+        return bool(ours and theirs and ours.is_multiple_of(theirs))
+
+    def _same_items(self, one: Meaning, other: Meaning) -> bool:
+        if len(one.items) != len(other.items):
+            return False
+        brackets = {one.brackets, other.brackets}
+        is_range = one.is_interval or other.is_interval or bool(brackets & {"[)", "(]"})
+        if len(brackets) > 1 and (is_range or brackets == {"()", "[]"}):
+            return False
+        if paired := _paired_by_name(one.items, other.items):
+            return all(self.holds(*pair) for pair in paired)
+        has_names = any(item.label for each in (one, other) for item in each.items)
+        is_set = "{}" in brackets or (self.problem.asked.is_set and brackets != {"[]"})
+        if is_set and brackets <= {"{}", "[]", ""} and not has_names:
+            return self._same_set(one.items, other.items)
+        return all(map(self.holds, one.items, other.items))
+
+    def _same_set(self, ours: Sequence[Meaning], theirs: Sequence[Meaning]) -> bool:
+        ours, left = (sorted(items, key=lambda item: (item.number or 0, item.text)) for items in (ours, theirs))
+        if len(ours) > LARGEST_SET:
+            return all(map(self.holds, ours, left))
+        for item in ours:
+            match = next((other for other in left if self.holds(item, other)), None)
+            if match is None:
+                return False
+            left.remove(match)
+        return True
+
+
+def _paired_by_name(ours: Sequence[Meaning], theirs: Sequence[Meaning]) -> list[tuple[Meaning, Meaning]]:
+    """Each of our parts with the one of theirs that has its name, if the names tell that for all."""
+    if len(ours) > LARGEST_SET:
+        return []
+    names, pairs = [_name(item) for item in theirs], {}
+    for item in ours:
+        name = _name(item)
+        likeness = [len(name & other) / (len(name | other) or 1) for other in names]
+        if not max(likeness) or likeness.count(max(likeness)) > 1:
+            return []
+        index = likeness.index(max(likeness))
+        pairs[index] = (_unnamed(item), _unnamed(theirs[index]))
+    return list(pairs.values()) if len(pairs) == len(ours) else []
+
+
+def _name(part: Meaning) -> frozenset[str]:
+    value = part.quantity or part.moment
+    return content_words(part.label.replace("_", " ")) | (value.words if value else set()) or frozenset(part.label)
+
+
+def _unnamed(part: Meaning) -> Meaning:
+    """Words that have served as a part's name need not match in full."""
+    return replace(part, quantity=replace(part.quantity, words=frozenset())) if part.quantity else part
+
+
+def _same_moment(one: Moment, other: Moment) -> bool:
+    """Either may leave out the year, the time or the whole date, but a month is not one of its days."""
+    if not are_compatible(one.words, other.words):
+        return False
+    if not (one.month and other.month):
+        return one.time == other.time
+    may_be_missing = ((one.year, other.year), (one.time, other.time))
+    same_day = (one.month, one.day) == (other.month, other.day)
+    return same_day and all(ours == theirs or None in (ours, theirs) for ours, theirs in may_be_missing)

@@ -1,0 +1,93 @@
+"""What a problem asks of its answer's form."""
+
+import re
+from dataclasses import dataclass
+from fractions import Fraction
+
+from hdflow_worker.reasoning.reading.values.words import SPELT
+
+PLACES = re.compile(
+    r"\b(\d\d?|[a-z]+)[ -](?:decimals?\b|d\.?p\b|nachkommastelle|dezimalstelle|décimale)", re.IGNORECASE
+)
+"""to two decimal places"""
+NEAREST = re.compile(r"\bnearest (?:whole )?([a-z]+|10+\b)", re.IGNORECASE)
+"""to the nearest cent"""
+STEPS = {
+    **{"thousandth": "0.001", "hundredth": "0.01", "cent": "0.01", "penny": "0.01", "tenth": "0.1"},
+    **{"ten": "10", "hundred": "100", "thousand": "1000", "million": "1000000"},
+    **dict.fromkeys(("integer", "number", "dollar", "euro", "pound", "percent", "degree", "unit"), "1"),
+}
+# What a problem says, and what an answer in that form looks like.
+FORMS = [
+    (re.compile(request, re.IGNORECASE), re.compile(form, re.IGNORECASE))
+    for request, form in (
+        (r"\bmixed (?:number|fraction)", r"-?\d+ \d+/\d+\D*"),
+        (r"\b(?:as|in) an? (?:\w+ ){,2}fraction|lowest terms|\bwhat fraction", r"-?\d+/\d+\D*|.*\\frac.*"),
+        (r"\b(?:as|in) (?:a )?decimal", r"-?\d*[.,]\d+"),
+        (r"\b(?:as|in) (?:a )?percent|\bwhat percent", r".*%"),
+        (r"\bscientific notation", r".*\d(?: ?\* ?10\^|e).*"),
+        (
+            r"\b(?:only|just) (?:the|a) number|\b(?:number|digits) only|\bwithout (?:the |any )?units?",
+            r"-?\d+(?:\.\d+)?",
+        ),
+        (r"\binterval notation", r"[(\[].*[)\]]"),
+        (r"\byyyy-mm-dd|\biso[ -]?(?:8601|format|date)", r"\d{4}-\d\d-\d\d.*"),
+        (r"\b(?:mm/dd|dd/mm)/yy", r"\d\d/\d\d/\d+"),
+        (r"\b(?:dd\.mm\.yy|tt\.mm\.jj)", r"\d\d\.\d\d\.\d+"),
+        (r"\bhh:mm(?!:)|\b24-hour", r"\d\d:\d\d"),
+        (r"\btrue or false", r"true|false"),
+    )
+]
+EVERY_ONE = re.compile(
+    r"\b(?:solve|roots|solutions|zeros|zeroes|(?:find|list|enter) all|in any order)\b", re.IGNORECASE
+)
+IN_ORDER = re.compile(
+    r"\b(?:sort\w*|(?<!any )order\w*|rank\w*|respectively|system|pairs?|ascending|descending|increasing|decreasing)\b"
+    r"|\b(?:smallest|least|largest|greatest) (?:to|first)\b|\b[a-z] and [a-z]\b",
+    re.IGNORECASE,
+)
+SENTENCE_END = re.compile(r"(?<=[.?!])\s+|\n+|(?<=[。\uff1f])")
+REQUEST = re.compile(
+    r"\b(?:what|how|when|give|find|calculate|compute|determine|state|report|return|work out|solve|list)\b.*", re.I
+)
+ANOTHER_PART = re.compile(r"(?:\band|,) (?:also |then )?(?:the|its|their|how|what|when)\b", re.IGNORECASE)
+"""Give the VAT and the gross price."""
+COMBINES = re.compile(r"\b(?:together|altogether|combined|in total|in all|between|(?:sum|product|ratio|cost) of)\b")
+
+
+@dataclass(frozen=True)
+class Asked:
+    step: Fraction | None = None
+    """What to round to."""
+    forms: tuple[re.Pattern[str], ...] = ()
+    is_set: bool = False
+    """Whether it wants all the values that fit, in no order."""
+    question: str = ""
+    """The words that ask, if they may ask for several things."""
+    parts: int = 1
+    """How many things they plainly ask for."""
+
+
+def asked_in(problem: str) -> Asked:
+    places = [int(count) if count.isdigit() else SPELT.get(count.lower()) for count in PLACES.findall(problem)]
+    steps = [Fraction(1, 10**count) for count in places if count is not None]
+    nearest = [name if name.isdigit() else STEPS.get(name.lower()) for name in NEAREST.findall(problem)]
+    steps += [Fraction(step) for step in nearest if step and len(step) < 20]
+    sentences = SENTENCE_END.split(problem.strip().casefold())
+    requests = [found[0] for sentence in sentences if (found := REQUEST.search(sentence)) and _asks(found)]
+    requests = [request for request in requests or sentences[-1:] if not COMBINES.search(request)]
+    question = " ".join(requests)
+    parts = sum(1 + ("and " in request) * len(ANOTHER_PART.findall(request)) for request in requests)
+    return Asked(
+        question=question if parts > 1 or re.search(r" (?:and|und|et|y|e|en|и) |[和与]", question) else "",
+        parts=max(parts, 1),
+        step=min(steps, default=None),
+        forms=tuple(form for request, form in FORMS if request.search(problem)),
+        is_set=bool(EVERY_ONE.search(problem)) and not IN_ORDER.search(problem) and problem.count("=") < 2,
+    )
+
+
+def _asks(request: re.Match[str]) -> bool:
+    """A question or an order, but not an order about the answer's form."""
+    is_order = not re.search(r"[^\W\d]{2}", request.string[: request.start()])
+    return (is_order or request[0].endswith("?")) and not re.search(r"\b(?:answers?|results?|only)\b", request[0])

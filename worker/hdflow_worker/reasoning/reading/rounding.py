@@ -1,0 +1,63 @@
+"""When two quantities are the same one."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from fractions import Fraction
+
+from hdflow_worker.reasoning.reading.problem import Problem
+from hdflow_worker.reasoning.reading.values import units
+from hdflow_worker.reasoning.reading.values.quantity import Quantity
+from hdflow_worker.reasoning.reading.values.words import are_compatible
+
+CENT = Fraction(1, 100)
+
+
+def same_quantity(first: Quantity, second: Quantity, problem: Problem) -> bool:
+    """Whether the more exact one rounds to the other, at the other's stated decimals."""
+    if not are_compatible(first.words, second.words):
+        return False
+    is_money = any(units.is_currency(each.unit) and each.scale == 1 for each in (first, second))
+    first, second = (replace(each, step=_step(each, is_money, problem.asked.step)) for each in (first, second))
+    return any(
+        _rounds_to(reading, other) or _rounds_to(other, reading) or _differ_by_noise(reading, other)
+        for one, other in ((first, second), (second, first))
+        for reading in _in_terms_of(other, one, problem)
+    )
+
+
+def _step(quantity: Quantity, is_money: bool, asked: Fraction | None) -> Fraction:
+    """What it may have been rounded to. Unless rounding was asked for, an integer is exact, and so is zero."""
+    if asked:
+        asked = asked * quantity.scale if asked <= 1 else asked
+        if quantity.value % asked == 0:
+            return asked
+    if is_money and quantity.scale == 1 and quantity.step < 1:
+        return min(quantity.step, CENT)  # A program prints 12.50 as 12.5.
+    return quantity.step if quantity.value else Fraction(0)
+
+
+def _in_terms_of(other: Quantity, one: Quantity, problem: Problem) -> Iterator[Quantity]:
+    """The ways to read `one` in the unit and the scale of `other`."""
+    if one.unit and other.unit:
+        if not (ratio := units.ratio(one.unit, other.unit)):
+            return
+        one = one.times(ratio)
+    yield one
+    # A program may print 50% as 0.5. That 0.5 is not 54% rounded.
+    if one.unit == "%" and not other.unit and (other.step <= CENT or one.value == 100 * other.value):
+        yield one.times(CENT)
+    if one.scale > 1 and other.scale == 1 and one.scale in problem.scales:
+        yield one.times(Fraction(1, one.scale))
+
+
+def _rounds_to(exact: Quantity, rounded: Quantity) -> bool:
+    """A half may go either way, since people round it up and Python to the even digit."""
+    return abs(exact.value - rounded.value) <= rounded.step / 2
+
+
+def _differ_by_noise(one: Quantity, other: Quantity) -> bool:
+    if not (one.is_float or other.is_float):
+        return False
+    size = max(abs(one.value), abs(other.value))
+    noise = min(size / 10**9, max(Fraction(1, 10**6), size / 10**14))
+    return abs(one.value - other.value) <= (noise if one.value and other.value else Fraction(1, 10**12))

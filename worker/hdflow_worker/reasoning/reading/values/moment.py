@@ -1,0 +1,126 @@
+"""Reads a date, a time of day, or both. It takes only what is written: no year or order is ever guessed."""
+
+import datetime
+import re
+from dataclasses import dataclass
+from functools import cache
+
+from babel.dates import get_day_names, get_month_names
+
+from hdflow_worker.reasoning.reading.values.locales import LANGUAGES, Conventions
+from hdflow_worker.reasoning.reading.values.words import words_around
+
+LONGEST = 200
+LEAP_YEAR = 2000
+TIME = re.compile(
+    r"""(?:(?<![\w:./-])|(?<=\dt)|(?<=[\u3040-\ud7af])) (?P<hour>\d\d?)
+    (?: :(?P<minute>\d\d) (?::(?P<second>\d\d)(?:\.0+)?)? (?:\ ?(?:uhr|h|hrs|hours)\b)?    # 14:30:00
+      | (?:\.(?P<dotted>\d\d))? (?:\ ?(?:uhr|o'clock)\b|(?=\ ?[ap]\.?m\b))                 # 14.30 Uhr, 2 pm
+      | [h点時시]\ ?(?P<lettered>\d\d)(?:[分분]|\b)(?!\ ?m)                                 # 14h30
+    ) (?:\ ?(?P<half>[ap])\.?m\b\.?)? (?![\d:])""",
+    re.VERBOSE,
+)
+YEAR_FIRST = re.compile(r"(?:(\d{4}) ?[年년] ?)?(\d\d?) ?[月월] ?(\d\d?) ?[日号일]|(\d{4})[-/.](\d\d?)[-/.](\d\d?)t?")
+YEAR_LAST = re.compile(r"(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4}|\d\d\b)")
+NAMED_MONTH = re.compile(
+    r"""(?: (?P<day>\d\d?)(?:st|nd|rd|th|er|[.°])? (?:\ of\ |\ de\ |[ -])? )?   # 1st of March 2026
+    (?<![^\W\d]) (?P<month>[^\W\d]{3,}) \b\.?
+    (?(day) | (?:\ (?:the\ )?(?P<late_day>\d\d?)(?:st|nd|rd|th)?\b)? )          # March 1, 2026
+    (?: (?:,\ ?|\ de\ |[ -]) (?P<year>\d{4}) (?:\ ?(?:года|г|r)\b)? )?""",  # noqa: RUF001
+    re.VERBOSE,
+)
+PYTHON = re.compile(r"(?:datetime\.)?date(?:time)?\((\d{4}), (\d+), (\d+)(?:, (\d+), (\d+))?\)")
+
+Date = tuple[int | None, int | None, int | None]
+
+
+@dataclass(frozen=True)
+class Moment:
+    year: int | None = None
+    month: int | None = None
+    day: int | None = None
+    time: datetime.time | None = None
+    words: frozenset[str] = frozenset()
+    """What else is said of it, such as a time zone."""
+
+
+def read_moment(text: str, conventions: Conventions = Conventions()) -> Moment | None:  # noqa: B008
+    """The one date or time that plain text states, bare or in a sentence."""
+    if len(text) > LONGEST:
+        return None
+    text = re.sub(r"\b(?:12 )?(?:noon|midday)\b", "12:00", text.casefold())
+    text = PYTHON.sub(_as_iso, re.sub(r"\b(?:12 )?midnight\b", "0:00", text))
+    if not re.search(r"\d", text):
+        return None
+    try:
+        time, text = _take_time(text)
+        (year, month, day), text = _take_date(text, conventions.day_first)
+        datetime.date(year or LEAP_YEAR, 1 if month is None else month, 1 if day is None else day)
+    except ValueError:
+        return None
+    before, found, after = text.partition("\0")
+    words = words_around(before, after.replace("\0", " ")) if found else None
+    if words is None:
+        return None
+    return Moment(year, month, day, time, words - _weekdays() if day else words)
+
+
+def _as_iso(python: re.Match[str]) -> str:
+    return "-".join(python.groups()[:3]) + (f" {python[4]}:{python[5]:0>2}" if python[4] else "")
+
+
+def _without(found: re.Match[str]) -> str:
+    return f"{found.string[: found.start()]}\0{found.string[found.end() :]}"
+
+
+def _take_time(text: str) -> tuple[datetime.time | None, str]:
+    if not (found := TIME.search(text)):
+        return None, text
+    hour, minute = int(found["hour"]), int(found["minute"] or found["dotted"] or found["lettered"] or 0)
+    if found["half"] and hour <= 12:
+        hour = hour % 12 + 12 * (found["half"] == "p")
+    return datetime.time(hour, minute, int(found["second"] or 0)), _without(found)
+
+
+def _take_date(text: str, day_first: bool | None) -> tuple[Date, str]:
+    if found := YEAR_FIRST.search(text):
+        year, month, day = found.groups()[:3] if found[2] else found.groups()[3:]
+        return (int(year) if year else None, int(month), int(day)), _without(found)
+    if found := YEAR_LAST.search(text):
+        return _ordered(found, day_first), _without(found)
+    for found in NAMED_MONTH.finditer(text):
+        day, year = found["day"] or found["late_day"], found["year"]
+        if (day or year) and (number := _months(is_whole_date=bool(day and year)).get(found["month"])):
+            return (int(year) if year else None, number, int(day) if day else None), _without(found)
+    return (None, None, None), text
+
+
+def _ordered(found: re.Match[str], day_first: bool | None) -> Date:
+    first, second = int(found[1]), int(found[3])
+    if found[2] == "." or first > 12 or first == second:
+        day_first = True
+    elif second > 12:
+        day_first = False
+    if day_first is None:
+        raise ValueError("the order of day and month is not settled")
+    year = int(found[4]) if len(found[4]) == 4 else datetime.datetime.strptime(found[4], "%y").year
+    return (year, second, first) if day_first else (year, first, second)
+
+
+@cache
+def _months(is_whole_date: bool) -> dict[str, int]:
+    """Abbreviations of other languages, such as `set` and `ago`, count only between a day and a year."""
+    months = {"sept": 9}
+    for language in LANGUAGES:
+        for width in ("wide", "abbreviated") if is_whole_date or language == "en" else ("wide",):
+            for context in ("format", "stand-alone"):
+                for month, name in get_month_names(width, context, language).items():  # type: ignore[arg-type]
+                    months.setdefault(name.casefold().rstrip("."), month)
+    return months
+
+
+@cache
+def _weekdays() -> frozenset[str]:
+    names = [name for language in LANGUAGES for name in get_day_names("wide", locale=language).values()]
+    names += get_day_names("abbreviated", locale="en").values()
+    return frozenset(word.removesuffix("s") for name in names for word in re.findall(r"\w+", name.casefold()))

@@ -1,0 +1,55 @@
+"""The words around a value: which of them matter, and which make it something other than the value."""
+
+import re
+
+# With one of these beside it, a value is not the answer by itself.
+QUALIFIER = re.compile(
+    r"""not|no|never|cannot|\w+n't|than|least|most|or|between|except|until|maybe|perhaps   # at least 5
+    |nicht|oder|pas|ou|mindestens|höchstens|.*(?:不|至少|至多|或|以上|以下).*
+    |minus|negative|plus|squared|cubed|pi|π|sqrt|root|ln|log|sin|cos|tan|exp|factorial|mod  # ln 2
+    |half|halves|twice|thirds?|quarters?|\w+(?<!mon)ths|dozen|hundred|thousand|\w+illion    # 2 fifths
+    |[pa]m|bce?""",
+    re.VERBOSE,
+)
+BOUND = re.compile(r"\b(?:over|under|above|below|before|after|up to|within)\W*\Z", re.IGNORECASE)
+"""These qualify a value only right before it: `after 5 pm`, but not `$14 after tax`."""
+FILLER = frozenset(
+    re.findall(
+        r"\w+",
+        "the a an of in on at to for by with and is are was were be will would has have had it its he she they there "
+        "we you i so thus therefore all total altogether overall answer result value final about approximately approx "
+        "roughly around exactly comes equals makes gives gets costs needs unit units square cubic st nd rd th de ca "
+        "der die das den am um ist sind le la el es est",
+    )
+)
+ONES = re.findall(
+    r"\w+",
+    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen "
+    "eighteen nineteen",
+)
+TENS = ["twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety"]
+SPELT = {word: number for number, word in enumerate(ONES)} | {
+    f"{tens}-{ONES[ones]}".removesuffix("-zero"): 20 + 10 * index + ones
+    for index, tens in enumerate(TENS)
+    for ones in range(10)
+}
+PROSE = re.compile(r"(?:[^\W\d_]|[ ,.:;'\"()。、]|(?<=[^\W\d])[-/](?=[^\W\d])|(?<=[^\W\d]{2})\^[23])*+")
+
+
+def words_around(before: str, after: str) -> frozenset[str] | None:
+    """What the text beside a value adds to it. None if it is not prose, or changes the value."""
+    text = f"{before} {after}".casefold()
+    words = re.findall(r"[^\W\d]+(?:'t)?", text)
+    if not PROSE.fullmatch(text) or BOUND.search(before) or any(map(QUALIFIER.fullmatch, words)):
+        return None
+    return content_words(text)
+
+
+def content_words(text: str) -> frozenset[str]:
+    words = re.findall(r"[^\W_]+", re.sub(r"'s\b", "", text.casefold()))
+    return frozenset(word.removesuffix("s") if len(word) > 2 else word for word in words if word not in FILLER)
+
+
+def are_compatible(words: frozenset[str], others: frozenset[str]) -> bool:
+    """`18 apples` says what `She has 18 red apples` does, and not what `18 pears` does."""
+    return words <= others or others <= words

@@ -1,0 +1,56 @@
+"""Which spelling of an answer a person would want."""
+
+import re
+from collections.abc import Mapping
+from fractions import Fraction
+
+from hdflow_worker.reasoning.reading.meaning import LONGEST_READ, Meaning
+from hdflow_worker.reasoning.reading.problem import Problem
+from hdflow_worker.reasoning.reading.values.latex import plain
+from hdflow_worker.reasoning.reading.values.units import is_currency, unit_named
+
+PRINTED = re.compile(
+    r"""\d\.\d{7} | \d\.0\b(?!\d) | \ 00:00:00        # 0.3333333, 42.0, a date's midnight
+    | \b(?:Interval|Union|datetime)\b | \ [&|]\ | ^\{'  # Python's and SymPy's own syntax""",
+    re.VERBOSE,
+)
+COUNTED_IN = re.compile(r"\b(?:how many|in) (?:more )?([a-z]+)", re.IGNORECASE)
+SENTENCE_WORDS = 5
+
+
+def best_wording(meanings: Mapping[str, Meaning], problem: Problem) -> str:
+    """One of the spellings, unchanged, since a check passed that very text. Their order does not matter."""
+    asked = problem.asked
+    counted_in = set(map(unit_named, COUNTED_IN.findall(problem.text))) if len(meanings) > 1 else set()
+    numbers = {meaning.number for meaning in meanings.values() if not (meaning.quantity and meaning.quantity.is_float)}
+
+    def faults(spelling: str) -> tuple[object, ...]:
+        meaning = meanings[spelling]
+        text = plain(spelling[:LONGEST_READ])
+        quantities = [part.quantity for part in meaning.walk() if part.quantity]
+        units = {quantity.unit for quantity in quantities if quantity.unit}
+        is_rounded_as_asked = bool(asked.step and quantities) and all(
+            quantity.value / quantity.scale % min(asked.step or 1, 1) == 0 for quantity in quantities
+        )
+        return (
+            -sum(bool(form.fullmatch(text)) for form in asked.forms),
+            not is_rounded_as_asked,
+            bool(asked.step) and any(quantity.value % (asked.step or 1) for quantity in quantities),
+            is_rounded_as_asked and any(quantity.step not in (0, asked.step) for quantity in quantities),
+            bool(PRINTED.search(text)) and not is_rounded_as_asked,
+            not meaning.items and len(re.findall(r"[^\W\d]+", text)) >= SENTENCE_WORDS,
+            bool(units and counted_in - {None}) and not units & counted_in and "%" not in units,
+            not any(quantity.scale > 1 for quantity in quantities),
+            not any(is_currency(unit) or unit == "%" or unit not in counted_in for unit in units),
+            not any(item.label or (item.quantity and item.quantity.words) for item in meaning.items),
+            bool(meaning.moment) and not re.search(r"[^\W\dT]", text),
+            _coarseness(meaning) if len(numbers) > 1 else 0,
+            len(spelling),
+            spelling,
+        )
+
+    return min(meanings, key=faults)
+
+
+def _coarseness(meaning: Meaning) -> Fraction:
+    return meaning.quantity.step if meaning.quantity else Fraction(0)
