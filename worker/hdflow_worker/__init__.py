@@ -4,9 +4,13 @@ The lab uses what is exported here, and nothing else of the worker's.
 """
 
 from hdflow_worker.engine import Engine
-from hdflow_worker.reasoning.reading.answer import extract, last_box
+from hdflow_worker.reasoning.reading.answer import extract, last_box, lone_answer
 from hdflow_worker.reasoning.reading.sections import without_markers
 from hdflow_worker.reasoning.reading.thinking import without_thinking
+from hdflow_worker.reasoning.reading.values.latex import plain
+from hdflow_worker.reasoning.reading.values.locales import Conventions, conventions_of
+from hdflow_worker.reasoning.reading.values.moment import Moment, read_moment
+from hdflow_worker.reasoning.reading.values.quantity import Quantity, read_quantity
 from hdflow_worker.reasoning.reading.verdict import verdict_in
 from hdflow_worker.reasoning.runtime.draft import Draft
 from hdflow_worker.reasoning.runtime.ports import Run, Transient
@@ -16,14 +20,22 @@ from hdflow_worker.sandbox import SandboxClient
 
 __all__ = [
     "JUDGE",
+    "Conventions",
     "Draft",
     "Engine",
     "Execution",
+    "Moment",
+    "Quantity",
     "Run",
     "SandboxClient",
     "Transient",
+    "conventions_of",
     "extract",
     "last_box",
+    "lone_answer",
+    "plain",
+    "read_moment",
+    "read_quantity",
     "verdict_in",
     "without_markers",
     "without_thinking",
