@@ -9,6 +9,7 @@ HTTP_STATUS = {
     "engine_rejected": 400,
     "engine_error": 502,
     "sandbox_error": 502,
+    "overloaded": 503,
     "deadline_exceeded": 504,
 }
 """What a waiting caller gets for each code. Any other is a 500."""

@@ -2,6 +2,7 @@
 
 import time
 import uuid
+from collections.abc import Sequence
 
 from opentelemetry import propagate
 
@@ -11,6 +12,7 @@ from hdflow.settings import GatewaySettings
 from hdflow.settings.operator_file import folded
 from hdflow.settings.presets import DEFAULT_MODEL, MODE_MODELS, Presets
 from hdflow.store import Refused
+from hdflow_service import metrics
 from hdflow_service.errors import Refusal, shown
 
 
@@ -72,14 +74,26 @@ def _within(field: str, value: float | None, cap: float) -> None:
         raise Refusal(422, "above_limit", f"{field} may be at most {cap:.12g}, and is {shown(value)}.", field)
 
 
-def explain(refused: Refused, count: int, settings: GatewaySettings) -> Refusal:
-    """Why the store would not accept `count` jobs."""
-    if refused.code == "idempotency_key_reused":
-        return Refusal(422, refused.code, "This Idempotency-Key was used with another body.", "Idempotency-Key")
-    status, limit = {
-        "too_many_open_jobs": (429, f"A key may have {settings.max_open_jobs} open jobs"),
-        "rate_limit_exceeded": (429, f"A key may submit {settings.max_jobs_per_minute} jobs a minute"),
-        "queue_full": (503, f"The queue may hold {settings.max_queue_depth} jobs"),
-    }[refused.code]
-    message = f"{limit}, and this request would make it {refused.value + count}."
+def explain(refused: Refused, jobs: Sequence[Job], account: str, settings: GatewaySettings) -> Refusal:
+    """Why the store would not accept the jobs."""
+    value, job = refused.value, jobs[0]
+    more = f"and this request would make it {value + len(jobs)}."
+    match refused.code:
+        case "idempotency_key_reused":
+            return Refusal(422, refused.code, "This Idempotency-Key was used with another body.", "Idempotency-Key")
+        case "too_many_open_jobs":
+            status, message = 429, f"A key may have {settings.max_open_jobs} open jobs in a pool, {more}"
+        case "rate_limit_exceeded":
+            status, message = 429, f"A key may submit {settings.max_jobs_per_minute} jobs a minute, {more}"
+        case "insufficient_quota":
+            quota = settings.named_accounts[account].daily_tokens
+            status, message = 429, f"{account} may spend {quota} tokens a day, and has spent {value} since 00:00 UTC."
+        case "queue_full":
+            status, message = 503, f"The queue may hold {settings.max_queue_depth} jobs, {more}"
+        case "store_full":
+            status, message = 503, "Redis is short of memory, so it takes no new job until results expire."
+        case _:
+            metrics.POOL_REFUSALS.labels(job.pool).inc()
+            limit = f"too long to end within its {job.deadline - job.accepted_at:.6g} s"
+            status, message = 503, f"The pool {job.pool} is overloaded: the job would wait about {value} s, {limit}."
     return Refusal(status, refused.code, message, headers={"Retry-After": str(refused.retry_after_s)})

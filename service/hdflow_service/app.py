@@ -13,8 +13,8 @@ from hdflow.settings import GatewaySettings
 from hdflow.spans import tracer_provider
 from hdflow.store import GatewayStore
 from hdflow_service import metrics, openai, playground, solve
+from hdflow_service.abandoned import Abandoned
 from hdflow_service.access import Access
-from hdflow_service.caller import Abandoned
 from hdflow_service.errors import handle_errors
 from hdflow_service.follower import Feed
 

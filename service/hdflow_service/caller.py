@@ -11,7 +11,6 @@ Jobs that are still open when the response ends are cancelled, unless they are m
 """
 
 import asyncio
-from collections import deque
 from collections.abc import AsyncIterator, Sequence
 from typing import Annotated
 
@@ -22,44 +21,11 @@ from hdflow.job import Chat, Job
 from hdflow.request import SolveRequest
 from hdflow.result import Result
 from hdflow.settings import GatewaySettings
-from hdflow.store import RETRY_S, Audience, GatewayStore, Idempotency, Refused, Snapshot, Unavailable, queued
+from hdflow.store import Audience, GatewayStore, Idempotency, Refused, Snapshot, Unavailable, queued
 from hdflow_service.admission import admit, explain, with_preset, within_caps
 from hdflow_service.errors import no_such_job
 from hdflow_service.follower import Feed, Follower
 from hdflow_service.idempotency import idempotency
-
-MOST_ABANDONED = 10_000
-
-
-class Abandoned:
-    """Cancels the jobs whose callers have gone, as soon as Redis can be reached."""
-
-    def __init__(self, store: GatewayStore) -> None:
-        self._store = store
-        self._jobs: deque[tuple[str, str]] = deque(maxlen=MOST_ABANDONED)
-        self._added = asyncio.Event()
-
-    def add(self, id: str, tenant: str) -> None:
-        self._jobs.append((id, tenant))
-        self._added.set()
-
-    async def keep_cancelling(self) -> None:
-        while await self._added.wait():
-            self._added.clear()
-            while not await self.cancel():
-                await asyncio.sleep(RETRY_S)
-
-    async def cancel(self) -> bool:
-        """False if Redis is unavailable."""
-        try:
-            while self._jobs:
-                job = self._jobs[0]
-                await self._store.cancel(*job)
-                if self._jobs[0] is job:
-                    self._jobs.popleft()
-        except Unavailable:
-            return False
-        return True
 
 
 class Caller:
@@ -68,6 +34,7 @@ class Caller:
     def __init__(self, request: Request) -> None:
         self._request = request
         self._tenant: str = request.state.tenant
+        self._account: str = request.state.account
         self._settings: GatewaySettings = request.app.state.settings
         self._feed: Feed = request.app.state.feed
         self._store: GatewayStore = request.app.state.store
@@ -95,10 +62,10 @@ class Caller:
         if once is None:
             self._tied.append(follower)
         try:
-            ids = await self._store.submit(jobs, self._tenant, audience, once)
+            ids = await self._store.submit(jobs, self._tenant, audience, once, self._account)
         except Refused as refused:
             follower.positions.clear()
-            raise explain(refused, len(jobs), self._settings) from None
+            raise explain(refused, jobs, self._account, self._settings) from None
         if ids != follower.ids:
             follower = self._follower(ids, audience, jobs[0].deadline)
             follower.fall_behind()
@@ -107,9 +74,9 @@ class Caller:
     async def submit_in_background(self, job: Job) -> Result:
         once = self._idempotency([job])
         try:
-            [id] = await self._store.submit([job], self._tenant, None, once)
+            [id] = await self._store.submit([job], self._tenant, None, once, self._account)
         except Refused as refused:
-            raise explain(refused, 1, self._settings) from None
+            raise explain(refused, [job], self._account, self._settings) from None
         except Unavailable:
             if once is None:  # It may have been stored, but its caller will never learn its id.
                 self._request.app.state.abandoned.add(job.id, self._tenant)
@@ -132,6 +99,11 @@ class Caller:
             return snapshot
         raise no_such_job(id)
 
+    async def request(self, id: str, files: bool = False) -> Job:
+        if job := await self._store.read_job(id, self._tenant, files):
+            return job
+        raise no_such_job(id)
+
     async def follow(self, id: str, audience: Audience, after: int = 0) -> tuple[Follower, Snapshot]:
         """Follows a job that another request submitted, and so never cancels it."""
         follower = self._follower([id], audience, after=after)
@@ -144,6 +116,10 @@ class Caller:
         await self._store.cancel(id, self._tenant)
         [result] = await self.wait(follower)
         return result
+
+    async def delete(self, id: str) -> None:
+        await self.cancel(id)
+        await self._store.delete(id, self._tenant)
 
     def close(self) -> None:
         for follower in self._followers:

@@ -73,7 +73,10 @@ class Follower:
         self._tenant = tenant
         self._audience: Audience = audience
         self._deadline = deadline
+        self._page: list[Entry] = []
+        """What was last read back."""
         self._inbox: list[Entry] = []
+        """What was pushed since. It may have a gap before it while the follower is behind."""
         self._behind = False
         self._error: Exception | None = None
         self._wake = asyncio.Event()
@@ -100,7 +103,7 @@ class Follower:
         self._wake.set()
 
     async def catch_up(self) -> dict[str, Snapshot | None]:
-        """Reads what was missed, and has the store push what comes next."""
+        """Reads what was missed, or a page of it, and has the store push what comes next."""
         self._behind, self._inbox = False, []
         reads = {
             id: self._feed.store.read(id, self._tenant, audience=self._audience, after=after)
@@ -109,7 +112,8 @@ class Follower:
         snapshots = dict(zip(reads, await asyncio.gather(*reads.values()), strict=True))
         for id, snapshot in snapshots.items():
             if snapshot:
-                self._inbox[:0] = snapshot.entries
+                self._page += snapshot.entries
+                self._behind |= snapshot.has_more
                 self._deadline = max(self._deadline, snapshot.deadline)
                 # A Redis that lost its last writes uses their numbers again.
                 self.positions[id] = min(self.positions[id], snapshot.seq)
@@ -124,9 +128,9 @@ class Follower:
             self._wake.clear()
             if self._error:
                 raise self._error
-            if self._behind:
+            if self._behind and not self._page:
                 await self._recover()
-            if not self._behind and (fresh := self._take_fresh()):
+            if fresh := self._take_fresh():
                 return fresh
             if time.time() >= quiet_until:
                 return []
@@ -156,7 +160,7 @@ class Follower:
 
     def _take_fresh(self) -> list[Entry]:
         fresh = []
-        for entry in self._inbox:
+        for entry in self._page + ([] if self._behind else self._inbox):
             if entry.job_id not in self.positions:
                 continue
             if entry.type == "result":
@@ -166,7 +170,7 @@ class Follower:
             else:
                 continue
             fresh.append(entry)
-        self._inbox = []
+        self._page, self._inbox = [], []
         return fresh
 
 

@@ -18,8 +18,8 @@ _REASONS = {
     404: "There is no such job, or it has expired, or it is another key's.",
     413: "The body is too large.",
     422: "A value is wrong or past its limit. The message names the field, the limit and the value.",
-    429: "The key has too many open jobs, or submits them too fast. See Retry-After.",
-    503: "The queue is full, or Redis is unavailable. See Retry-After.",
+    429: "The key has too many open jobs, submits them too fast, or has spent its daily tokens. See Retry-After.",
+    503: "The pool is overloaded, or Redis is unavailable or short of memory. See Retry-After.",
 }
 
 

@@ -9,9 +9,11 @@ from prometheus_client import Counter, Gauge, Histogram
 from pydantic import BaseModel
 
 from hdflow.errors import HTTP_STATUS
+from hdflow.job import DEFAULT_POOL
 from hdflow.request import ModeName
 from hdflow.result import Timing, Tokens, Usage, Verifier
-from hdflow.store import GatewayStore, Unavailable
+from hdflow.settings.accounts import UNNAMED
+from hdflow.store import GatewayStore, PoolLoad, Unavailable
 
 # Tallies wait for a scrape, so that a gateway that is killed takes no counts with it. Only so many may wait.
 MOST_WAITING_TALLIES = 1000
@@ -19,6 +21,8 @@ TALLY_BATCH = 200
 SCRAPE_TIMEOUT_S = 2
 
 _SECONDS = (0.005, 0.025, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 20, 30, 60, 120, 300, 600, 1200, 1800, 3600, 7200)
+_CHANCES = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99, 1)
+_ENDINGS = ("succeeded", "failed", "cancelled")
 
 REQUESTS = Counter("hdflow_requests_total", "Jobs that ended.", ["mode", "route", "status"])
 FAILURES = Counter("hdflow_failures_total", "Jobs that failed.", ["code"])
@@ -35,9 +39,32 @@ QUEUE_DEPTH = Gauge("hdflow_queue_depth", "Queued jobs. Every gateway reports th
 RUNNING = Gauge("hdflow_jobs_running", "Running jobs. Every gateway reports the same number: take the max.")
 REDIS_UP = Gauge("hdflow_redis_up", "1 if Redis answered this gateway at this scrape.")
 
+MODEL_TOKENS = Counter("hdflow_model_tokens_total", "The same tokens, by the model that spent them.", ["model", "kind"])
+CONFIDENCE = Histogram("hdflow_confidence", "The confidence of answers that have one.", ["mode"], buckets=_CHANCES)
+RUNGS = Counter("hdflow_rung_jobs_total", "Jobs by how far auto climbed.", ["rung"])
+
+ACCOUNT_TOKENS = Counter("hdflow_account_tokens_total", "Tokens of ended jobs, by account.", ["account", "kind"])
+ACCOUNT_REQUESTS = Counter("hdflow_account_requests_total", "Jobs that ended, by account.", ["account", "status"])
+ACCOUNT_TODAY = Gauge("hdflow_account_tokens_today", "Tokens since midnight UTC. Take the max.", ["account"])
+ACCOUNT_QUOTA = Gauge("hdflow_account_daily_tokens", "The daily quota. Take the max.", ["account"])
+
+POOL_REQUESTS = Counter("hdflow_pool_requests_total", "Jobs that ended, by pool.", ["pool", "status"])
+POOL_REFUSALS = Counter("hdflow_pool_refusals_total", "Requests refused because their pool was overloaded.", ["pool"])
+POOL_LOAD = (
+    Gauge("hdflow_pool_queue_depth", "A pool's queued jobs. Take the max.", ["pool"]),
+    Gauge("hdflow_pool_jobs_running", "A pool's running jobs. Take the max.", ["pool"]),
+    Gauge("hdflow_pool_workers", "A pool's ready workers. Take the max.", ["pool"]),
+    Gauge("hdflow_pool_slots", "The most jobs that a pool's ready workers run at once. Take the max.", ["pool"]),
+)
+MEMORY = (
+    Gauge("hdflow_redis_memory_used_bytes", "What Redis holds. Take the max."),
+    Gauge("hdflow_redis_memory_max_bytes", "Redis's maxmemory, or 0 if it has none. Take the max."),
+    Gauge("hdflow_redis_memory_short", "1 while new jobs are refused for lack of memory. Take the max."),
+)
+
 # Prometheus sees no increase in a series whose first sample is already above 0.
 for _mode, _route in product(get_args(ModeName), ("fast", "slow", "none")):
-    for _status in ("succeeded", "failed", "cancelled"):
+    for _status in _ENDINGS:
         REQUESTS.labels(_mode, _route, _status)
     for _kind in ("prompt", "completion", "cached"):
         TOKENS.labels(_mode, _route, _kind)
@@ -45,8 +72,11 @@ for _mode, _verifier in product(get_args(ModeName), (*get_args(Verifier), "none"
     VERIFICATIONS.labels(_mode, _verifier)
 for _code in (*HTTP_STATUS, "too_many_tries", "unsupported_job", "internal_error"):
     FAILURES.labels(_code)
-for _code in ("queue_full", "store_unavailable"):
+for _code in ("queue_full", "store_unavailable", "store_full", "overloaded", "insufficient_quota"):
     REFUSALS.labels(_code)
+for _rung in (1, 2, 3):
+    RUNGS.labels(_rung)
+CONFIDENCE.labels("auto")
 
 
 class Tally(BaseModel):
@@ -60,13 +90,17 @@ class Tally(BaseModel):
     error_code: str | None
     usage: Usage
     timing: Timing
+    confidence: float | None = None
+    rung: int | None = None
+    pool: str = DEFAULT_POOL
+    account: str = UNNAMED
 
 
 async def refresh(store: GatewayStore) -> None:
     """Brings the metrics up to date. Without Redis, they stay as they were."""
     try:
         async with asyncio.timeout(SCRAPE_TIMEOUT_S):
-            queued, running = await store.backlog()
+            (queued, running), memory, load = await asyncio.gather(store.backlog(), store.memory(), store.load())
         await _count_tallies(store, leave=0)
     except (Unavailable, TimeoutError):
         REDIS_UP.set(0)
@@ -74,6 +108,31 @@ async def refresh(store: GatewayStore) -> None:
         REDIS_UP.set(1)
         QUEUE_DEPTH.set(queued)
         RUNNING.set(running)
+        for gauge, value in zip(MEMORY, memory, strict=True):
+            gauge.set(value)
+        _show_pools(load.pools)
+        _show_accounts(load.tokens_today, load.quotas)
+
+
+def _show_pools(pools: dict[str, PoolLoad]) -> None:
+    for gauge in POOL_LOAD:
+        gauge.clear()
+    for pool, load in pools.items():
+        for gauge, value in zip(POOL_LOAD, load, strict=True):
+            gauge.labels(pool).set(value)
+        POOL_REFUSALS.labels(pool)
+        for status in _ENDINGS:
+            POOL_REQUESTS.labels(pool, status)
+
+
+def _show_accounts(tokens_today: dict[str, int], quotas: dict[str, int]) -> None:
+    for account in (UNNAMED, *tokens_today):
+        _count_tokens(ACCOUNT_TOKENS, Tokens(), account)
+        for status in _ENDINGS:
+            ACCOUNT_REQUESTS.labels(account, status)
+    for gauge, values in ((ACCOUNT_TODAY, tokens_today), (ACCOUNT_QUOTA, quotas)):
+        for account, value in values.items():
+            gauge.labels(account).set(value)
 
 
 async def keep_counting(store: GatewayStore) -> None:
@@ -100,6 +159,15 @@ def _count(job: Tally) -> None:
     _count_tokens(TOKENS, job.usage, job.mode, route)
     for stage, tokens in job.usage.by_stage.items():
         _count_tokens(STAGE_TOKENS, tokens, stage)
+    for model, tokens in job.usage.by_model.items():
+        _count_tokens(MODEL_TOKENS, tokens, model)
+    _count_tokens(ACCOUNT_TOKENS, job.usage, job.account)
+    ACCOUNT_REQUESTS.labels(job.account, job.status).inc()
+    POOL_REQUESTS.labels(job.pool, job.status).inc()
+    if job.confidence is not None:
+        CONFIDENCE.labels(job.mode).observe(job.confidence)
+    if job.rung:
+        RUNGS.labels(job.rung).inc()
     if route == "slow" and job.mode in ("hybrid", "auto"):
         ESCALATIONS.labels(job.route_reason or "none").inc()
     if job.status == "succeeded":

@@ -12,7 +12,7 @@ from hdflow.job import Job
 from hdflow.request import SolveRequest
 from hdflow.result import Result, Usage
 from hdflow.settings import GatewaySettings
-from hdflow.store import GatewayStore, Idempotency, Queue, WorkerStore, event_line, keys
+from hdflow.store import GatewayStore, Idempotency, Offer, Queue, WorkerStore, event_line, keys
 
 TENANT = "tenant"
 ROUTED = event_line(Routed(route="fast", reason="requested"))
@@ -146,18 +146,18 @@ async def test_a_cancel_holds_even_if_the_worker_never_hears_it(gateway, worker,
     assert ((await state(gateway, id)).status, await take(worker)) == ("cancelled", [])
 
 
-async def test_a_job_that_was_read_but_never_leased_is_queued_again(gateway, worker, raw):
+async def test_a_job_that_was_claimed_but_never_leased_is_queued_again(gateway, worker, raw):
     id = await submit(gateway)
-    offer = await worker.next_offer(Queue.WAITING)
+    await worker._run("take", pool="default", slots=1, background_slots=0, channel="dead")
     assert await take(worker) == []
-    raw.xclaim(offer.queue, keys.GROUP, keys.CONSUMER, 0, [offer.entry], idle=60_000)
+    make_due(raw, keys.PARKED)
     await gateway.sweep()
-    assert [lease.id for lease in await take(worker, offer=offer)] == [id]
+    assert [lease.id for lease in await take(worker)] == [id]
 
 
-async def test_an_offer_with_no_slot_goes_back_at_once(gateway, worker):
+async def test_an_offer_with_no_slot_leaves_the_job_for_others(gateway, worker):
     id = await submit(gateway)
-    assert await take(worker, slots=0, offer=await worker.next_offer(Queue.WAITING)) == []
+    assert await take(worker, slots=0, offer=Offer(Queue.WAITING, "", id)) == []
     assert [lease.id for lease in await take(worker)] == [id]
 
 
@@ -170,5 +170,4 @@ async def test_nothing_of_an_ended_job_is_kept_for_ever(gateway, worker, raw):
     await gateway.pop_tallies(10)
 
     lasting = {key for key in raw.scan_iter() if not 0 < raw.ttl(key) <= 3600}
-    assert lasting == {*Queue, keys.SWEPT_AT}
-    assert [(raw.xlen(queue), raw.xpending(queue, keys.GROUP)["pending"]) for queue in Queue] == [(0, 0)] * 2
+    assert lasting == {keys.SWEPT_AT, keys.TURNS, keys.IDLE, keys.PACE}

@@ -6,7 +6,8 @@ import sys
 import pytest
 
 import hdflow
-from hdflow_worker.reasoning.runtime import retries, solve
+from hdflow_worker.reasoning import solve
+from hdflow_worker.reasoning.runtime import retries
 from tests.support import Process, Reply, eventually, eventually_async, free_port, metric
 
 PROBLEM = "What is 6 times 7?"

@@ -24,7 +24,7 @@ def create_app(settings: WorkerSettings) -> FastAPI:
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
-        store = WorkerStore(settings.redis_url, settings.lease_s)
+        store = WorkerStore(settings.redis_url, settings.lease_s, settings.pool)
         engine = Engine(settings.model_url, settings.model, settings.model_api_key, settings.context_length)
         sandbox = SandboxClient(settings.sandbox_url, settings.sandbox_token)
         tracer = spans.get_tracer("hdflow")

@@ -13,10 +13,10 @@ from pydantic import ValidationError
 
 from hdflow import logs
 from hdflow.errors import JobError, Outage
-from hdflow.events import Call, Event, Program, Routed
+from hdflow.events import Call, Event, Program, Proposed, Routed, Verdict
 from hdflow.job import Job
 from hdflow.result import Error, Result, Solution
-from hdflow.store import RETRY_S, VERSION, Lease, Unavailable, WorkerStore, event_line
+from hdflow.store import RETRY_S, VERSION, Lease, Unavailable, WorkerStore, event_line, read_job
 from hdflow_worker import metrics
 from hdflow_worker.connections import NOT_CONNECTED
 from hdflow_worker.engine import Engine
@@ -49,6 +49,7 @@ class JobRun:
         self._thinking: asyncio.Task[Solution] | None = None
         self._sending: asyncio.Task[None] | None = None
         self._result_changed = False
+        self._vote_changed = False
 
     def stop(self, why: Stop) -> None:
         # A second cancel would interrupt the tidying up after the first, so only a lost lease sends one.
@@ -83,6 +84,7 @@ class JobRun:
         elif self._stop == "lost":
             log.warning("The lease was lost, so the job is left to its new holder")
         else:
+            self._keep_best()
             await self._hand_back(result, self.outage)
 
     async def _think(self, job: Job) -> Solution:
@@ -107,7 +109,8 @@ class JobRun:
                 self.outage = failure.error
                 return self._progress(status="queued")
             timed_out = failure.error.code == "deadline_exceeded"
-            return self._progress(status="failed", error=(timed_out and self.lease.cause) or failure.error)
+            self._keep_best()
+            return self.lease.ending(self._progress(), (timed_out and self.lease.cause) or failure.error, timed_out)
         except (Exception, asyncio.CancelledError) as error:
             log.exception("The job raised an unexpected error")
             message = f"The worker failed with {type(error).__name__}. Its log has more, under this job's id."
@@ -122,9 +125,16 @@ class JobRun:
                 self._result.route, self._result.route_reason = context.route, context.route_reason
         return self._result.model_copy(update=changes)
 
+    def _keep_best(self) -> None:
+        """Has the next write store the leading answer, so that whoever must end the job can end it with that."""
+        self._vote_changed = False
+        if self._context and (best := getattr(self._context, "best_so_far", lambda: None)()):
+            self.lease.best = self.lease.unsent_best = best
+
     def _record(self, event: Event) -> None:
         self.lease.unsent.append(event_line(event))
         self._result_changed |= isinstance(event, Call | Routed)
+        self._vote_changed |= isinstance(event, Proposed | Verdict)
         if isinstance(event, Call | Program):
             self._span.add(event)
             if isinstance(event, Program) or event.finish_reason != "aborted":
@@ -136,6 +146,8 @@ class JobRun:
         # Once the thinking is done, a write here would only hold up the last one.
         while self.lease.unsent and self._thinking and not self._thinking.done():
             changed, self._result_changed = self._result_changed, False
+            if self._vote_changed:
+                self._keep_best()
             append = partial(self._tools.store.append, self.lease, self._progress() if changed else None)
             if not await _until_answered(append):
                 self.stop("lost")
@@ -154,7 +166,7 @@ def _read(lease: Lease) -> tuple[Job, Result]:
     if lease.version > VERSION:
         raise Outage("unsupported_job", f"The job has format {lease.version}, and the workers read up to {VERSION}.")
     try:
-        return Job.model_validate_json(lease.job_json), Result.model_validate_json(lease.result_json)
+        return read_job(lease.job_json, lease.files_json), Result.model_validate_json(lease.result_json)
     except ValidationError as error:
         field = ".".join(map(str, error.errors()[0]["loc"]))
         raise Outage("unsupported_job", f"The workers cannot read the job's {field}: they may be too old.") from error

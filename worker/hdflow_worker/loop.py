@@ -5,6 +5,7 @@ import logging
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from functools import partial
+from typing import Any
 
 from hdflow.role import cancel_all, in_background
 from hdflow.settings import WorkerSettings
@@ -15,8 +16,13 @@ from hdflow_worker.job_run import JobRun, Tools
 PROBE_INTERVAL_S = 2
 RENEW_INTERVAL_S = 1
 HAND_BACK_TIMEOUT_S = 5
+LEAVE_TIMEOUT_S = 1
 
 log = logging.getLogger("hdflow.worker")
+
+
+async def _name(engine: Any) -> str:
+    return str(await engine.name() if hasattr(engine, "name") else (await engine._serving()).name)
 
 
 class Worker:
@@ -26,6 +32,7 @@ class Worker:
         self._store = tools.store
         self._runs: dict[asyncio.Task[None], JobRun] = {}
         self._engine_fault: str | None = "The engine has not answered yet."
+        self._pool_fault: str | None = "The worker has not joined its pool yet."
         self._draining = False
         self._taking = asyncio.Lock()
         self._room_changed = asyncio.Event()
@@ -35,7 +42,8 @@ class Worker:
         """Jobs are still taken while only the sandbox is down, since many never run a program."""
         if self._draining:
             return "The worker is shutting down."
-        faults = [self._engine_fault, *await asyncio.gather(self._store.unready(), self._tools.sandbox.unready())]
+        store_fault, sandbox_fault = await asyncio.gather(self._store.unready(), self._tools.sandbox.unready())
+        faults = [self._engine_fault or self._pool_fault, store_fault, sandbox_fault]
         return " ".join(fault for fault in faults if fault) or None
 
     @asynccontextmanager
@@ -68,7 +76,7 @@ class Worker:
                 await self._room_changed.wait()
 
     def _room(self, queue: Queue) -> int:
-        if self._draining or self._engine_fault:
+        if self._draining or self._engine_fault or self._pool_fault:
             return 0
         concurrency = self._settings.concurrency
         free = concurrency - len(self._runs)
@@ -124,14 +132,39 @@ class Worker:
             fault = await self._tools.engine.unready()
             if fault != self._engine_fault:
                 log.log(logging.WARNING if fault else logging.INFO, fault or "The engine is ready")
-            self._engine_fault = fault
             metrics.ENGINE_UP.set(fault is None)
+            await self._attend(can_serve=fault is None)  # First, since the engine may be back with another model.
+            self._engine_fault = fault
             self._room_changed.set()
             with suppress(TimeoutError):
-                async with asyncio.timeout(RETRY_S if fault else PROBE_INTERVAL_S):
+                async with asyncio.timeout(RETRY_S if fault or self._pool_fault else PROBE_INTERVAL_S):
                     await self._engine_in_doubt.wait()
 
+    async def _attend(self, can_serve: bool) -> None:
+        """Counts this worker in its pool while it can take jobs. The first workers of a pool decide its model."""
+        settings = self._settings
+        model = await _name(self._tools.engine) if can_serve and not self._draining else None
+        try:
+            served = await self._store.attend(model, settings.concurrency, settings.lease_s + 2 * PROBE_INTERVAL_S)
+        except Unavailable:
+            return
+        if model is None:
+            return
+        fault = None
+        if served != model:
+            fault = (
+                f"The pool {settings.pool} serves {served}, and this worker's engine serves {model}, so it takes no "
+                "job. Give it a pool of its own with HDFLOW_POOL, or stop the pool's other workers."
+            )
+            if fault != self._pool_fault:
+                log.error(fault)
+        self._pool_fault = fault
+        metrics.WRONG_MODEL.labels(settings.pool).set(fault is not None)
+
     async def _drain(self) -> None:
+        with suppress(TimeoutError):
+            async with asyncio.timeout(LEAVE_TIMEOUT_S):
+                await self._attend(can_serve=False)
         if self._runs:
             log.info("Draining", extra={"jobs": len(self._runs), "drain_s": self._settings.drain_s})
             await asyncio.wait(self._runs, timeout=self._settings.drain_s)

@@ -11,7 +11,8 @@ class RoleSettings(BaseSettings):
 
     host: str = "127.0.0.1"
     """The address to listen on."""
-    redis_url: str = Field("redis://127.0.0.1:6379", pattern=r"^(rediss?|unix)://", repr=False)
-    """Redis or Valkey, such as redis://:PASSWORD@HOST:6379/0. Use rediss:// for TLS."""
+    redis_url: str = Field("redis://127.0.0.1:6379", pattern=r"^(rediss?(\+sentinel)?|unix)://", repr=False)
+    """Redis or Valkey, such as redis://:PASSWORD@HOST:6379/0. Use rediss:// for TLS, and
+    redis+sentinel://HOST,HOST,HOST/SERVICE for Sentinels."""
     otlp_endpoint: str | None = Field(None, pattern=r"^https?://")
     """An OpenTelemetry collector to send spans to, such as http://127.0.0.1:4318. Needs the otel extra."""

@@ -2,10 +2,11 @@
 
 from hdflow.store.gateway import Audience, GatewayStore, Idempotency, queued
 from hdflow.store.keys import Queue
-from hdflow.store.records import VERSION, Entry, Lease, Offer, Refused, Snapshot, event_line
+from hdflow.store.listener import RETRY_S
+from hdflow.store.records import VERSION, Entry, Lease, Offer, PoolLoad, Refused, Snapshot, event_line
 from hdflow.store.script import Unavailable
-from hdflow.store.store import RETRY_S, Store
-from hdflow.store.stored_job import unused_fields
+from hdflow.store.store import Store
+from hdflow.store.stored_job import read_job, unused_fields
 from hdflow.store.worker import WorkerStore
 
 __all__ = [
@@ -17,6 +18,7 @@ __all__ = [
     "Idempotency",
     "Lease",
     "Offer",
+    "PoolLoad",
     "Queue",
     "Refused",
     "Snapshot",
@@ -25,5 +27,6 @@ __all__ = [
     "WorkerStore",
     "event_line",
     "queued",
+    "read_job",
     "unused_fields",
 ]

@@ -4,14 +4,20 @@ from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from pydantic_core import to_json
+from redis.exceptions import OutOfMemoryError
 
 from hdflow.job import Job
 from hdflow.result import Result
 from hdflow.settings import GatewaySettings
+from hdflow.settings.accounts import UNNAMED
+from hdflow.store import keys
 from hdflow.store.keys import Queue
-from hdflow.store.records import Entry, Refused, Snapshot
+from hdflow.store.records import Entry, Load, Memory, PoolLoad, Refused, Snapshot
+from hdflow.store.script import Unavailable
 from hdflow.store.store import Store
-from hdflow.store.stored_job import unused_fields
+from hdflow.store.stored_job import job_texts, read_job
+
+_SHORT = "Redis is short of memory"
 
 Audience = Literal["watchers", "waiters"]
 """Watchers are sent all of a job's events, and waiters only its result."""
@@ -32,41 +38,74 @@ class GatewayStore(Store):
         self._settings = settings
 
     async def submit(
-        self, jobs: Sequence[Job], tenant: str, audience: Audience | None = None, idempotency: Idempotency | None = None
+        self,
+        jobs: Sequence[Job],
+        tenant: str,
+        audience: Audience | None = None,
+        idempotency: Idempotency | None = None,
+        account: str = UNNAMED,
     ) -> list[str]:
         """Queues all the jobs, or raises `Refused`. Returns their ids, or those of the request that this repeats."""
-        outcome, *rest = await self._run(
-            "submit",
-            *(text for job in jobs for text in (to_json(job, exclude=unused_fields(job)), to_json(queued(job)))),
-            jobs=[
-                {"id": job.id, "version": job.version, "accepted_at": job.accepted_at, "deadline": _ms(job.deadline)}
-                for job in jobs
-            ],
-            queue=Queue.BACKGROUND if jobs[0].request.background else Queue.WAITING,
-            tenant=tenant,
-            audience=audience,
-            channel=self._channel,
-            idempotency=idempotency and f"{tenant}:{idempotency.key}",
-            fingerprint=idempotency and idempotency.fingerprint,
-            max_open=self._settings.max_open_jobs,
-            max_depth=self._settings.max_queue_depth,
-            max_rate=self._settings.max_jobs_per_minute,
-            max_tries=self._settings.max_tries,
-            ttl_s=self._settings.result_ttl_s,
-        )
+        settings, once = self._settings, idempotency and f"{tenant}:{idempotency.key}"
+        named = settings.named_accounts.get(account)
+        try:
+            outcome, *rest = await self._run(
+                "submit",
+                [
+                    keys.RATE + tenant,
+                    *(keys.JOB + job.id for job in jobs),
+                    *([keys.IDEMPOTENCY + once] if once else []),
+                ],
+                *(text for job in jobs for text in (*job_texts(job), to_json(queued(job)))),
+                jobs=[_heading(job) for job in jobs],
+                pool=jobs[0].pool,
+                queue=Queue.BACKGROUND if jobs[0].request.background else Queue.WAITING,
+                tenant=tenant,
+                account=named and account,
+                daily_tokens=named and named.daily_tokens,
+                audience=audience,
+                channel=self._channel,
+                idempotency=once,
+                fingerprint=idempotency and idempotency.fingerprint,
+                max_open=settings.max_open_jobs,
+                max_depth=settings.max_queue_depth,
+                max_rate=settings.max_jobs_per_minute,
+                max_tries=settings.max_tries,
+                ttl_s=settings.result_ttl_s,
+            )
+        except Unavailable as error:
+            if not isinstance(error.__cause__, OutOfMemoryError):
+                raise
+            outcome, rest = b"store_full", [0, 5]
         if outcome == b"accepted":
             return [job.id for job in jobs]
         if outcome == b"repeated":
             return [id.decode() for id in rest]
+        if outcome == b"store_full":
+            self._log_change(f"{_SHORT}: a job was refused.")
         raise Refused(outcome.decode(), *rest)
 
     async def read(
         self, id: str, tenant: str, *, trace: bool = False, audience: Audience | None = None, after: int = 0
     ) -> Snapshot | None:
-        """The job as it is now. With an audience, this process's channel gets what happens from here on."""
+        """The job as it is now. With an audience, this process's channel gets what happens from here on.
+
+        The trace comes whole. Watchers get a page of events, and read again if it `has_more`.
+        """
+        entries: list[Entry] = []
+        while snapshot := await self._read_page(id, tenant, trace, audience, entries[-1].seq if entries else after):
+            entries += snapshot.entries
+            if not (trace and snapshot.has_more):
+                return snapshot._replace(entries=entries)
+        return None
+
+    async def _read_page(
+        self, id: str, tenant: str, trace: bool, audience: Audience | None, after: int
+    ) -> Snapshot | None:
         watching = audience == "watchers"
         found = await self._run(
             "read",
+            keys.of_jobs(id),
             id=id,
             tenant=tenant,
             trace=trace or watching,
@@ -77,14 +116,43 @@ class GatewayStore(Store):
         )
         if not found:
             return None
-        status, seq, deadline_ms, result, lines = found
-        entries = sorted(Entry.from_line(id, line) for line in lines)
-        return Snapshot(status.decode(), int(seq), int(deadline_ms) / 1000, result, entries)
+        status, seq, deadline_ms, result, lines, has_more, job_json = found
+        entries = [Entry.from_line(id, line, job_json) for line in lines]
+        return Snapshot(status.decode(), int(seq), int(deadline_ms) / 1000, result, entries, bool(has_more))
+
+    async def read_job(self, id: str, tenant: str, files: bool = False) -> Job | None:
+        """What was asked. Once a job has ended it has no files, unless a later response may continue from it."""
+        texts = await self._run("read_job", [keys.JOB + id], id=id, tenant=tenant, files=files)
+        return read_job(*texts) if texts else None
 
     async def cancel(self, id: str, tenant: str) -> None:
         """Ends a queued job at once, and tells a running job's worker to end it."""
-        if await self._run("cancel", id=id, tenant=tenant):
+        if await self._run("cancel", [keys.JOB + id], id=id, tenant=tenant):
             await self.sweep()
+
+    async def delete(self, id: str, tenant: str) -> None:
+        """Removes a job that has ended, with its events and its idempotency key."""
+        if key := await self._run("delete", keys.of_jobs(id), id=id, tenant=tenant):
+            await self._run("delete", [*keys.of_jobs(id), key.decode()], id=id, tenant=tenant, idempotency=key.decode())
+
+    async def memory(self) -> Memory:
+        used, most, is_short = await self._run("memory")
+        return Memory(used, most, bool(is_short))
+
+    async def _shortage(self) -> str | None:
+        used, most, is_short = await self.memory()
+        advice = "New jobs are refused. Raise maxmemory, or lower HDFLOW_RESULT_TTL_S."
+        state = f"it holds {used / 2**20:.1f} MB of {most / 2**20:.1f}, and open jobs need room to end."
+        return f"{_SHORT}: {state} {advice}" if is_short else None
+
+    async def load(self) -> Load:
+        accounts = self._settings.named_accounts
+        pools, tokens = await self._run("load", pools=self._settings.catalog.pools, accounts=list(accounts))
+        return Load(
+            {name.decode(): PoolLoad(*load) for name, *load in pools},
+            dict(zip(accounts, tokens, strict=True)),
+            {name: account.daily_tokens for name, account in accounts.items() if account.daily_tokens is not None},
+        )
 
     async def pop_tallies(self, most: int, leave: int = 0) -> list[bytes]:
         """Summaries of ended jobs. Each is given out once."""
@@ -92,5 +160,13 @@ class GatewayStore(Store):
         return tallies
 
 
-def _ms(seconds: float) -> int:
-    return round(seconds * 1000)
+def _heading(job: Job) -> dict[str, object]:
+    """What the script must know of a job, whose JSON it does not parse."""
+    return {
+        "id": job.id,
+        "version": job.version,
+        "accepted_at": f"{job.accepted_at:.6f}",
+        "deadline": round(job.deadline * 1000),
+        "class": f"{job.request.mode}:{round(job.deadline - job.accepted_at).bit_length()}",
+        "keeps_files": bool(job.chat and job.chat.response),
+    }

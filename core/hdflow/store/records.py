@@ -1,14 +1,16 @@
 """What goes into the store and comes out of it."""
 
 from dataclasses import dataclass, field
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 from pydantic_core import to_json
 
 from hdflow.events import Ended, Event, read_event
-from hdflow.job import Job
-from hdflow.result import Error, Result, Status
+from hdflow.job import DEFAULT_POOL, Job
+from hdflow.result import Error, Notice, Result, Solution, Status
+from hdflow.settings.accounts import UNNAMED
 from hdflow.store.keys import Queue
+from hdflow.store.packing import Packer, unpacked
 
 VERSION = Job.model_fields["version"].default
 
@@ -26,9 +28,10 @@ class Entry(NamedTuple):
     data: bytes
 
     @classmethod
-    def from_line(cls, job_id: str, line: bytes) -> Self:
+    def from_line(cls, job_id: str, line: bytes, job_json: bytes = b"") -> Self:
+        """A line that may be packed needs its job's JSON."""
         seq, kind, data = line.split(b" ", 2)
-        return cls(job_id, int(seq), kind.decode(), data)
+        return cls(job_id, int(seq), kind.decode(), unpacked(data, job_json) if job_json else data)
 
     def event(self) -> Event | None:
         """None for an event that only a newer release knows."""
@@ -47,6 +50,8 @@ class Snapshot(NamedTuple):
     result_json: bytes
     entries: list[Entry]
     """The events that were asked for, and then `result` if the job has ended."""
+    has_more: bool = False
+    """Whether the entries are only a page, after which there may be more."""
 
     def result(self) -> Result:
         result = Result.model_validate_json(self.result_json)
@@ -55,10 +60,11 @@ class Snapshot(NamedTuple):
 
 
 class Offer(NamedTuple):
-    """A queue entry that one worker has read. If it is not leased at once, it is queued again."""
+    """Word of a job, for one idle worker. The job stays in its queue until some worker takes it."""
 
     queue: Queue
     entry: str
+    """Unused: queues are no longer streams."""
     id: str
 
 
@@ -81,6 +87,62 @@ class Lease:
     unsent: list[bytes] = field(default_factory=list)
     """Lines of events that the store has not yet confirmed."""
     sent: int = 0
+    files_json: bytes = b""
+    best: Solution | None = None
+    """The best answer so far, with which the job ends if it cannot go on."""
+    unsent_best: Solution | None = None
+    pool: str = DEFAULT_POOL
+    account: str = UNNAMED
+    idempotency: str | None = None
+    is_adopted: bool = False
+    """Whether a gateway of release 0.1.0 accepted it."""
+    packer: Packer | None = None
+
+    @classmethod
+    def on(cls, terms: list[Any], token: str) -> Self:
+        """From `terms` in worker.lua."""
+        id, result, cause, best, pool, account, idempotency = terms
+        return cls(
+            id.decode(),
+            token,
+            result,
+            cause=cause and Error.model_validate_json(cause),
+            best=best and Solution.model_validate_json(best),
+            pool=pool.decode() if pool else DEFAULT_POOL,
+            account=account.decode() if account else UNNAMED,
+            idempotency=idempotency and idempotency.decode(),
+            is_adopted=pool is None,
+        )
+
+    def ending(self, result: Result, error: Error, at_deadline: bool) -> Result:
+        """How a job ends that cannot go on: with its best answer and a warning, or else as a failure."""
+        if self.best is None:
+            return result.model_copy(update={"status": "failed", "error": error})
+        warning = Notice(code=error.code or "stopped", message=f"This is the best answer so far. {error.message}")
+        found = {name: value for name, value in self.best if value is not None}
+        found["stopped_by"] = "deadline" if at_deadline else None
+        return result.model_copy(update=found | {"status": "succeeded", "warnings": [*self.best.warnings, warning]})
+
+
+class Memory(NamedTuple):
+    used_bytes: int
+    max_bytes: int
+    """0 where there is no limit."""
+    is_short: bool
+
+
+class PoolLoad(NamedTuple):
+    queued: int
+    running: int
+    workers: int
+    slots: int
+
+
+class Load(NamedTuple):
+    pools: dict[str, PoolLoad]
+    """Those that a request can reach, and those that have workers."""
+    tokens_today: dict[str, int]
+    quotas: dict[str, int]
 
 
 class Refused(Exception):

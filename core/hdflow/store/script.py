@@ -2,57 +2,90 @@
 
 import asyncio
 import hashlib
+from collections.abc import Callable, Sequence
 from importlib.resources import files
-from typing import Any
+from typing import Any, NamedTuple
 
 from pydantic_core import to_json
-from redis.asyncio import Redis
-from redis.exceptions import NoScriptError
+from redis import exceptions
+from redis.asyncio.connection import AbstractConnection
 
+from hdflow.job import DEFAULT_POOL
 from hdflow.store import keys
+from hdflow.store.link import Link
 
-_NAMES = {name: key for name, key in vars(keys).items() if name.isupper()} | {each.name: each for each in keys.Queue}
+_KEY_NAMES = {
+    name: key.removeprefix(keys.PLAIN)
+    for name, key in vars(keys).items()
+    if isinstance(key, str) and key.startswith(keys.PLAIN) and key not in (keys.PLAIN, keys.SLOTTED, keys.CHANNEL)
+}
+_PARTS = ("shared", "queues", "capacity", "gateway", "reading", "worker", "sweep", "main")
 SOURCE = "\n".join(
-    [f"local {name} = '{key}'" for name, key in _NAMES.items()]
-    + [(files("hdflow.store") / f"{part}.lua").read_text() for part in ("shared", "gateway", "worker", "main")]
+    [f"local PREFIX, DEFAULT_POOL = ARGV[1], '{DEFAULT_POOL}'"]
+    + [f"local {name} = PREFIX .. '{key}'" for name, key in _KEY_NAMES.items()]
+    + [f"local {queue.name} = '{queue}'" for queue in keys.Queue]
+    + [(files("hdflow.store") / f"{part}.lua").read_text() for part in _PARTS]
 )
 SHA = hashlib.sha1(SOURCE.encode(), usedforsecurity=False).hexdigest()
 
-Arguments = tuple[str | bytes, ...]
+# Enough to learn in turn that the link is stale, that there are slots, where ours is, and that it has no script.
+TRIES = 6
+REPLICATION_TIMEOUT_MS = 2000
+_NOT_THE_PRIMARY = (exceptions.ReadOnlyError, exceptions.ClusterDownError)
 
 
 class Unavailable(Exception):
     """Redis gave no answer, or an error. The operation may or may not have happened."""
 
 
+class _Call(NamedTuple):
+    keys: Sequence[str]
+    arguments: tuple[str | bytes, ...]
+
+
 class Script:
-    def __init__(self, redis: Redis) -> None:
-        self._redis = redis
-        self._waiting: list[tuple[Arguments, asyncio.Future[Any]]] = []
+    def __init__(self, link: Link, on_reconnect: Callable[[], None]) -> None:
+        self._link = link
+        self._on_reconnect = on_reconnect
+        self._connection: AbstractConnection | None = None
+        self._was_cut = False
+        self._prefix = keys.PLAIN
+        self._waiting: list[tuple[_Call, asyncio.Future[Any]]] = []
         self._pump: asyncio.Task[None] | None = None
 
-    async def __call__(self, operation: str, *texts: bytes, **named: object) -> Any:
-        """Runs an operation. Calls run in the order in which they are made, and are not undone by a cancel."""
+    async def __call__(self, operation: str, own_keys: Sequence[str] = (), /, *texts: bytes, **named: object) -> Any:
+        """Runs an operation, which may touch `own_keys` and the shared ones.
+
+        Calls run in the order in which they are made, and are not undone by a cancel.
+        """
         arguments = to_json({name: value for name, value in named.items() if value is not None})
         pending = asyncio.get_running_loop().create_future()
-        self._waiting.append(((operation, arguments, *texts), pending))
+        self._waiting.append((_Call(own_keys, (operation, arguments, *texts)), pending))
         if self._pump is None or self._pump.done():
             self._pump = asyncio.create_task(self._send_waiting())
         reply = await pending
         if isinstance(reply, Exception):
-            raise Unavailable(f"Redis is unavailable: {reply}") from reply
+            raise Unavailable(f"Redis is unavailable: {str(reply) or 'it gave no answer in time.'}") from reply
         return reply
 
-    async def flush(self) -> None:
+    async def aclose(self) -> None:
         if self._pump:
             await self._pump
+        await self.disconnect()
+
+    async def disconnect(self) -> None:
+        connection, self._connection, self._was_cut = self._connection, None, True
+        if connection:
+            await connection.disconnect(nowait=True)
 
     async def _send_waiting(self) -> None:
         while self._waiting:
             batch, self._waiting = self._waiting, []
             try:
-                replies = await self._send([arguments for arguments, _ in batch])
+                async with asyncio.timeout(self._link.timeout_s):
+                    replies = await self._send([call for call, _ in batch], TRIES)
             except Exception as error:
+                await self._try_elsewhere()
                 # Those who came meanwhile would only wait out the same fault again.
                 batch, self._waiting = batch + self._waiting, []
                 replies = [error] * len(batch)
@@ -60,13 +93,65 @@ class Script:
                 if not pending.cancelled():
                     pending.set_result(reply)
 
-    async def _send(self, calls: list[Arguments]) -> list[Any]:
-        pipeline = self._redis.pipeline(transaction=False)
-        for arguments in calls:
-            pipeline.execute_command("EVALSHA", SHA, 0, *arguments)
-        replies: list[Any] = await pipeline.execute(raise_on_error=False)
-        if missed := [index for index, reply in enumerate(replies) if isinstance(reply, NoScriptError)]:
-            await self._redis.script_load(SOURCE)
-            for index, reply in zip(missed, await self._send([calls[index] for index in missed]), strict=True):
+    async def _send(self, calls: list[_Call], tries: int) -> list[Any]:
+        """Sends again those that another connection, another prefix or loading the script may help."""
+        try:
+            replies = await self._exchange(calls)
+        except exceptions.ConnectionError as error:
+            replies = [error] * len(calls)
+        failed = [index for index, reply in enumerate(replies) if isinstance(reply, Exception)]
+        if not failed and self._was_cut:
+            self._was_cut = False
+            self._on_reconnect()
+        if failed and await self._mend(replies[failed[0]]) and tries > 1:
+            for index, reply in zip(failed, await self._send([calls[i] for i in failed], tries - 1), strict=True):
                 replies[index] = reply
+        return replies
+
+    async def _mend(self, error: Exception) -> bool:
+        if isinstance(error, exceptions.NoScriptError):
+            await self._round_trip([("SCRIPT", "LOAD", SOURCE)])
+        elif isinstance(error, exceptions.ClusterCrossSlotError):
+            self._prefix = keys.SLOTTED
+        elif isinstance(error, exceptions.MovedError):
+            self._link.move_to(error.host, error.port)
+            await self.disconnect()
+        elif isinstance(error, (exceptions.ConnectionError, *_NOT_THE_PRIMARY)):
+            await self._try_elsewhere()
+        else:
+            return False
+        return True
+
+    async def _try_elsewhere(self) -> None:
+        self._link.try_next()
+        await self.disconnect()
+
+    async def _exchange(self, calls: list[_Call]) -> list[Any]:
+        commands = [self._command(call) for call in calls]
+        if not (replicas := self._link.replicas):
+            return await self._round_trip(commands)
+        commands += [self._command(_Call((), ("touch", "{}"))), ("WAIT", replicas, REPLICATION_TIMEOUT_MS)]
+        *replies, _, confirmed = await self._round_trip(commands)
+        if isinstance(confirmed, int) and confirmed >= replicas:
+            return replies
+        doubt = exceptions.RedisError(f"the address asks that {replicas} replicas confirm each write, and fewer did.")
+        return [reply if isinstance(reply, Exception) else doubt for reply in replies]
+
+    def _command(self, call: _Call) -> tuple[Any, ...]:
+        declared = [*keys.SHARED, *call.keys]
+        if self._prefix != keys.PLAIN:
+            declared = [
+                key if key.startswith(self._prefix) else key.replace(keys.PLAIN, self._prefix, 1) for key in declared
+            ]
+        return ("EVALSHA", SHA, len(declared), *declared, self._prefix, *call.arguments)
+
+    async def _round_trip(self, commands: list[tuple[Any, ...]]) -> list[Any]:
+        connection = self._connection = self._connection or await self._link.connect()
+        await connection.send_packed_command(connection.pack_commands(commands))
+        replies = []
+        for _ in commands:
+            try:
+                replies.append(await connection.read_response())
+            except exceptions.ResponseError as error:
+                replies.append(error)
         return replies

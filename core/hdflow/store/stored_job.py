@@ -3,8 +3,10 @@ that release can read the job, and a request has the fingerprint that it had the
 
 from typing import Any
 
-from pydantic import BaseModel
+from pydantic import BaseModel, TypeAdapter
+from pydantic_core import to_json
 
+from hdflow.files import File
 from hdflow.job import Chat, Job
 from hdflow.request import Options, SolveRequest
 
@@ -26,6 +28,21 @@ _LATER_DEFAULTS = {
     }
     for kind, first in _FIRST_FIELDS.items()
 }
+_FILES = TypeAdapter(list[File])
+
+
+def job_texts(job: Job) -> tuple[bytes, bytes]:
+    """The job, and apart from it its files, which are large and are seldom needed once it has ended."""
+    unused = unused_fields(job)
+    unused["request"]["files"] = True
+    return to_json(job, exclude=unused), to_json(job.request.files) if job.request.files else b""
+
+
+def read_job(job_json: bytes, files_json: bytes = b"") -> Job:
+    job = Job.model_validate_json(job_json)
+    if files_json:
+        job.request.files = _FILES.validate_json(files_json)
+    return job
 
 
 def unused_fields(model: Job | SolveRequest | Chat | Options) -> dict[str, Any]:

@@ -1,64 +1,75 @@
--- What the holder of a lease does, and the sweep that every process runs for the holders that fail to.
+-- Taking a lease, and what its holder does.
 
 local LONGEST_PAUSE_MS = 10000
 local LIVE_TTL_S = 60
--- A worker leases an entry a moment after it reads it. One that is still unleased after this long was dropped.
-local STRAY_MS = 2000
--- Sweeps come twice a second, so a longer gap means that Redis itself was away.
-local SILENCE_MS = 2000
+-- A worker leases a job a moment after it claims it. One that is still unleased after this long is queued again.
+local CLAIM_MS = 2000
 
-local function holds(args)
-  return call('HGET', JOB .. args.id, 'lease') == args.token
-end
-
-local function release(id, pause_ms)
-  local job = fields(id, 'queue', 'deadline', 'cancelled')
-  withdraw(id)
-  call('HSET', JOB .. id, 'status', 'queued')
-  call('ZADD', DUE, job.cancelled and now or job.deadline, id)
-  if job.cancelled then return end
-  if pause_ms > 0 then call('ZADD', PARKED, now + pause_ms, id) else enqueue(id, job.queue) end
+-- What whoever holds a lease must know in order to end the job.
+local function terms(job)
+  local known = fields(job.id, 'result', 'cause', 'best', 'account', 'idempotency')
+  return {job.id, known.result, known.cause, known.best, job.pool, known.account, known.idempotency}
 end
 
 local function lease(id, args)
-  local job = fields(id, 'version', 'job', 'result', 'queue', 'deadline', 'deaths', 'max_tries', 'cause')
-  if not job.job then return end
-  withdraw(id)
+  local job = placed(id, 'status', 'lease', 'cancelled', 'seq', 'class', 'deadline', 'deaths', 'max_tries')
+  if job.status ~= 'queued' or job.lease or job.cancelled then return end
+  if not call('ZSCORE', PLACES, place(job, 'running')) then return end
+  withdraw(job)
   if tonumber(job.deadline) <= now then return end
+  if is_hopeless(job) then
+    call('HSET', JOB .. id, 'cause', args.hopeless)
+    call('ZADD', DUE, now, id)
+    return
+  end
   -- A job that kills a worker takes its neighbours with it. Last tries are kept apart, so that only it fails.
   local suspect = job.deaths ~= '0' and job.deaths + 1 >= tonumber(job.max_tries)
   if suspect and args.has_suspect then return release(id, 1000) end
   args.has_suspect = args.has_suspect or suspect
 
-  local trace = call('LRANGE', TRACE .. id, 0, -1)
-  call('HSET', JOB .. id, 'status', 'running', 'lease', args.token, 'holder', args.channel)
+  local stored, trace = fields(id, 'version', 'job', 'files'), call('LRANGE', TRACE .. id, 0, -1)
+  local leased = {terms(job), job.queue, stored.version, stored.job, stored.files, suspect and 1 or 0, trace}
+  call('HSET', JOB .. id, 'status', 'running', 'lease', args.token, 'holder', args.channel, 'leased_at', now)
   call('HDEL', JOB .. id, 'cause')
+  call('ZADD', PLACES, 0, place(job, 'running'))
   call('ZADD', LEASES, now + args.lease_ms, id)
   call('ZADD', DUE, job.deadline + GRACE_MS, id)
-  emit(id, {'started {"type":"started"}'})
-  return {id, job.queue, job.version, job.job, job.result, job.cause or '', suspect and 1 or 0, trace}
+  emit(id, {'started {"type":"started"}'}, {})
+  return leased
 end
 
--- Leases jobs, those of waiting callers first. Also returns the queues that it emptied.
+-- Claims jobs, those of waiting callers first. Only the one that the worker was told of has its keys declared, so only
+-- it is leased at once. Also returns the queues that it emptied, of whose next job the worker will be told.
 function operations.take(args)
-  local leases, emptied = {}, {}
+  local leases, claimed, emptied, room = {}, {}, {}, args.slots
   for _, queue in ipairs({WAITING, BACKGROUND}) do
-    local most = queue == WAITING and args.slots or math.min(args.slots, #leases + args.background_slots)
-    local offer = args.offer
-    if offer and offer.queue == queue and call('HGET', JOB .. offer.id, 'entry') == offer.entry then
-      if #leases < most then leases[#leases + 1] = lease(offer.id, args) else release(offer.id, 0) end
-    end
-    ensure_group(queue)
-    while #leases < most do
-      local read = call('XREADGROUP', 'GROUP', GROUP, CONSUMER, 'COUNT', most - #leases, 'STREAMS', queue, '>')
-      if not read then
-        emptied[#emptied + 1] = queue
-        break
+    if queue == BACKGROUND then room = math.min(room, args.background_slots) end
+    while room > 0 do
+      local id, running = pop_fairly(args.pool, queue)
+      if not id then break end
+      -- It may have been deleted by hand, or ended by a process of release 0.1.0.
+      if call('ZSCORE', DUE, id) then
+        room = room - 1
+        call('ZADD', PLACES, 0, running)
+        call('ZADD', PARKED, now + CLAIM_MS, id)
+        if id == args.offer then leases[1] = lease(id, args) else claimed[#claimed + 1] = id end
       end
-      for _, entry in ipairs(read[1][2]) do leases[#leases + 1] = lease(entry[2][2], args) end
+    end
+    set_idle(args.pool, queue, args.channel, room > 0)
+    if room > 0 then
+      emptied[#emptied + 1] = queue
+    else
+      local left = following(PLACES, words(args.pool, STATES[queue]))
+      if left then wake(args.pool, queue, left:match('%S+$')) end
     end
   end
-  return {leases, emptied}
+  return {leases, claimed, emptied}
+end
+
+function operations.lease(args)
+  local leases = {}
+  for _, id in ipairs(args.ids) do leases[#leases + 1] = lease(id, args) end
+  return leases
 end
 
 function operations.renew(args)
@@ -71,20 +82,24 @@ function operations.renew(args)
   return states
 end
 
--- The texts are events, of which `offset` came before under this lease. Those already stored are skipped.
-local function write(args, texts)
-  local written, events = tonumber(call('HGET', JOB .. args.id, 'written') or 0), {}
-  for i = math.max(0, written - args.offset) + 1, #texts do events[#events + 1] = texts[i] end
-  call('HSET', JOB .. args.id, 'written', math.max(written, args.offset + #texts))
-  emit(args.id, events)
-end
-
--- In this and the next two, the texts end with the job's result, which may be empty if it has not changed.
+-- In this and the next two, the texts are the result and the best solution, each empty if it has not changed; then the
+-- events, of which `offset` came before under this lease; then the packed forms of those that `packed` numbers.
 function operations.append(args, texts)
-  if not holds(args) then return 0 end
-  local result = table.remove(texts)
-  if result ~= '' then call('HSET', JOB .. args.id, 'result', result) end
-  write(args, texts)
+  local key, job = JOB .. args.id, fields(args.id, 'lease', 'written', 'account', 'charged')
+  if job.lease ~= args.token then return 0 end
+  if texts[1] ~= '' then call('HSET', key, 'result', texts[1]) end
+  if texts[2] ~= '' then call('HSET', key, 'best', texts[2]) end
+  if job.account and (args.tokens or 0) > tonumber(job.charged or 0) then
+    spent(job.account, args.tokens - (job.charged or 0))
+    call('HSET', key, 'charged', args.tokens)
+  end
+
+  local sent, written = #texts - 2 - #args.packed, tonumber(job.written or 0)
+  local stored, events, packed = math.max(0, written - args.offset), {}, {}
+  for i = stored + 1, sent do events[i - stored] = texts[2 + i] end
+  for i, number in ipairs(args.packed) do packed[number - stored] = texts[2 + sent + i] end
+  call('HSET', key, 'written', math.max(written, args.offset + sent))
+  emit(args.id, events, packed)
   return 1
 end
 
@@ -102,71 +117,23 @@ end
 function operations.finish(args, texts)
   if operations.append(args, texts) == 0 then return 0 end
   local id, key = args.id, JOB .. args.id
-  local job = fields(id, 'tenant', 'result', 'ttl_s', 'watchers', 'waiters', 'idempotency')
-  withdraw(id)
+  local job = placed(id, 'ttl_s', 'watchers', 'waiters', 'idempotency', 'class', 'leased_at', 'keeps_files')
+  local lines = {result_line(call('HINCRBY', key, 'seq', 1), texts[1])}
+  publish(job.watchers, id, lines)
+  publish(job.waiters, id, lines)
+
+  if job.leased_at then
+    record_pace(job.pool or DEFAULT_POOL, now - job.leased_at)
+    if args.ran_its_course then record_pace(class_of(job), now - job.leased_at) end
+  end
+  withdraw(job)
   call('ZREM', DUE, id)
-  if call('HINCRBY', OPEN, job.tenant, -1) <= 0 then call('HDEL', OPEN, job.tenant) end
+  local open = open_field(job.tenant, job.pool)
+  if call('HINCRBY', OPEN, open, -1) <= 0 then call('HDEL', OPEN, open) end
   call('HSET', key, 'status', args.status)
-  call('HDEL', key, 'job', 'watchers', 'waiters')
+  call('HDEL', key, 'watchers', 'waiters', 'best', job.keeps_files and 'best' or 'files')
   call('RPUSH', TALLIES, args.tally)
   for _, kept in ipairs({key, TRACE .. id, job.idempotency or nil}) do call('EXPIRE', kept, job.ttl_s) end
   call('EXPIRE', LIVE .. id, math.min(LIVE_TTL_S, job.ttl_s))
-  local lines = {result_line(call('HINCRBY', key, 'seq', 1), job.result)}
-  publish(job.watchers, id, lines)
-  publish(job.waiters, id, lines)
   return 1
-end
-
-local function reached(key, most)
-  local ids = {}
-  for _, id in ipairs(call('ZRANGEBYSCORE', key, '-inf', now, 'LIMIT', 0, most)) do
-    -- A job that was deleted by hand must not block those behind it.
-    if call('EXISTS', JOB .. id) == 1 then ids[#ids + 1] = id else call('ZREM', key, id) end
-  end
-  return ids
-end
-
-local function postpone(key, id)
-  call('ZADD', key, 'XX', math.max(now + GRACE_MS, call('ZSCORE', key, id) or 0), id)
-end
-
-local function requeue_strays(queue, most)
-  ensure_group(queue)
-  for _, pending in ipairs(call('XPENDING', queue, GROUP, '-', '+', most)) do
-    if pending[3] > STRAY_MS then
-      local entry = call('XRANGE', queue, pending[1], pending[1])[1]
-      delete_entry(queue, pending[1])
-      if entry and call('EXISTS', JOB .. entry[2][2]) == 1 then release(entry[2][2], 0) end
-    end
-  end
-end
-
--- Queues again what workers dropped, and leases to the caller the jobs that it must end.
-function operations.sweep(args)
-  if now - (call('GETSET', SWEPT_AT, now) or now) > SILENCE_MS then
-    for _, id in ipairs(call('ZRANGE', LEASES, 0, -1)) do
-      postpone(LEASES, id)
-      postpone(DUE, id)
-    end
-  end
-  for _, id in ipairs(reached(LEASES, args.most)) do
-    if call('HINCRBY', JOB .. id, 'deaths', 1) < tonumber(call('HGET', JOB .. id, 'max_tries')) then
-      release(id, 0)
-    else
-      call('ZADD', DUE, now, id)
-    end
-  end
-  for _, id in ipairs(reached(PARKED, args.most)) do release(id, 0) end
-  requeue_strays(WAITING, args.most)
-  requeue_strays(BACKGROUND, args.most)
-
-  local overdue = {}
-  for i, id in ipairs(reached(DUE, args.most)) do
-    withdraw(id)
-    call('HSET', JOB .. id, 'lease', args.token)
-    call('ZADD', DUE, now + GRACE_MS, id)
-    local job = fields(id, 'result', 'accepted_at', 'cancelled', 'cause', 'deaths', 'max_tries')
-    overdue[i] = {id, job.result, job.accepted_at, job.cancelled or '', job.cause or '', job.deaths, job.max_tries}
-  end
-  return overdue
 end

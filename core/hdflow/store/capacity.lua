@@ -1,0 +1,133 @@
+-- Whether there is room for a job: time at its pool's workers, memory in Redis, and tokens in its account.
+
+local PACE_SAMPLES, PACE_LASTS_MS = 16, 300000
+-- A job is given a little longer than the mean, and is accepted only if it should end a little before its deadline.
+local SLACK, USABLE_TIME = 1.15, 0.9
+-- A job that has waited for less of its time than this is started, however long its like take.
+local NEGLIGIBLE_WAIT = 0.05
+-- What an open job is expected to add, and the shares of `maxmemory` past which no job, and no large job, is accepted.
+local GROWTH_BYTES, SHORT_SHARE, FULL_SHARE = 32768, 0.85, 0.95
+local DAY_MS = 86400000
+
+-- The mean time of recent jobs, and of how many. Nothing if there were none.
+local function pace(name)
+  local mean, samples, at = (call('HGET', PACE, name) or ''):match('(%S+) (%S+) (%S+)')
+  if mean and now - at < math.max(PACE_LASTS_MS, 4 * mean) then return tonumber(mean), tonumber(samples) end
+end
+
+local function record_pace(name, ms)
+  local mean, samples = pace(name)
+  mean, samples = mean or 0, math.min((samples or 0) + 1, PACE_SAMPLES)
+  call('HSET', PACE, name, words(mean + (ms - mean) / samples, samples, now))
+end
+
+local function class_of(job)
+  return words(job.pool or DEFAULT_POOL, job.tenant, job.class or '')
+end
+
+local function needed_ms(job)
+  return SLACK * (pace(class_of(job)) or 0)
+end
+
+local function staff(pool)
+  local found = cjson.decode(call('HGET', POOLS, pool) or '{"expires":0}')
+  return found.expires > now and found or {workers = 0, slots = 0}
+end
+
+-- If `more` new jobs would end too late: the milliseconds that they would wait, and by how many they would be late.
+-- A key with nothing queued is next in turn, so it is never refused.
+local function lateness(job, more)
+  local line = words(job.pool, STATES[job.queue])
+  local own = count(line, job.tenant)
+  if own == 0 then return end
+  local slots, mean_ms = staff(job.pool).slots, pace(job.pool)
+  if slots == 0 or not mean_ms then return end
+  local ahead = count(job.pool, 'running') + (job.queue == BACKGROUND and count(job.pool, 'waiting') or 0)
+  for tenant in tenants(line) do ahead = ahead + math.min(count(line, tenant), own + more) end
+  local wait_ms = (ahead + more - slots) * mean_ms / slots
+  local late_ms = wait_ms + needed_ms(job) - USABLE_TIME * (job.deadline - now)
+  if wait_ms <= 0 or late_ms <= 0 then return end
+  call('HSET', PACE, words(job.pool, 'refused'), now)
+  return wait_ms, late_ms
+end
+
+-- Whether a job that never ran has waited too long to end in time, while others want its slot.
+local function is_hopeless(job)
+  local accepted = 1000 * job.accepted_at
+  if job.seq ~= '0' or now - accepted < NEGLIGIBLE_WAIT * (job.deadline - accepted) then return false end
+  local pool, needed = job.pool or DEFAULT_POOL, needed_ms(job)
+  if job.deadline - now >= needed then return false end
+  return count(pool, STATES[job.queue]) > 0 or now - (call('HGET', PACE, words(pool, 'refused')) or 0) < needed
+end
+
+-- Bytes used, the limit, and whether that leaves too little. A Redis that denies INFO counts as having no limit.
+local function memory(adding_bytes)
+  local info = redis.pcall('INFO', 'memory')
+  local function number(name)
+    local _, found = string.find(type(info) == 'string' and info or '', '\n' .. name .. ':', 1, true)
+    return found and tonumber(info:match('%d+', found)) or 0
+  end
+  local used, most = number('used_memory') - number('mem_not_counted_for_evict'), number('maxmemory')
+  if most == 0 then return used, 0, false end
+  local expected = used + GROWTH_BYTES * call('ZCARD', DUE)
+  return used, most, expected > SHORT_SHARE * most or expected + adding_bytes > FULL_SHARE * most
+end
+
+-- An account's tokens since midnight UTC, after adding any.
+local function spent(account, adding)
+  local today, kept = math.floor(now / DAY_MS), call('HGET', SPENT, account)
+  local day, tokens = (kept or ''):match('(%d+) (%d+)')
+  tokens = (tonumber(day) == today and tokens or 0) + (adding or 0)
+  if adding then call('HSET', SPENT, account, string.format('%d %d', today, tokens)) end
+  return tokens
+end
+
+-- A worker says that it is ready to serve a model, or with none that it is not. Returns the pool's model: that of the
+-- workers who were there first.
+function operations.attend(args)
+  local key, pool = WORKERS .. args.pool, {workers = 0, slots = 0, expires = 0}
+  local function add(worker)
+    pool.model, pool.workers, pool.slots = worker.model, pool.workers + 1, pool.slots + worker.slots
+    pool.expires = math.max(pool.expires, worker.expires)
+  end
+  call('HDEL', key, args.channel)
+  local others = call('HGETALL', key)
+  for i = 1, #others, 2 do
+    local worker = cjson.decode(others[i + 1])
+    if worker.expires > now then add(worker) else call('HDEL', key, others[i]) end
+  end
+  if args.model and (pool.model or args.model) == args.model then
+    local worker = {model = args.model, slots = args.slots, expires = now + args.lasts_ms}
+    add(worker)
+    call('HSET', key, args.channel, cjson.encode(worker))
+    call('PEXPIREAT', key, pool.expires)
+  else
+    for queue in pairs(STATES) do set_idle(args.pool, queue, args.channel, false) end
+  end
+  if pool.model then call('HSET', POOLS, args.pool, cjson.encode(pool)) else call('HDEL', POOLS, args.pool) end
+  return pool.model or false
+end
+
+function operations.backlog()
+  local running = call('ZCARD', LEASES)
+  return {call('ZCARD', DUE) - running, running}
+end
+
+function operations.memory()
+  local used, most, short = memory(0)
+  return {used, most, short and 1 or 0}
+end
+
+-- The pools that are named and those that have workers, and the accounts that are named.
+function operations.load(args)
+  local pools, tokens = {}, {}
+  for _, names in ipairs({args.pools, call('HKEYS', POOLS)}) do
+    for _, pool in ipairs(names) do
+      local running, there = count(pool, 'running'), staff(pool)
+      pools[#pools + 1] = {pool, count(pool) - running, running, there.workers, there.slots}
+      if there.workers == 0 then call('HDEL', POOLS, pool) end
+    end
+  end
+  for i, account in ipairs(args.accounts) do tokens[i] = spent(account) end
+  return {pools, tokens}
+end
