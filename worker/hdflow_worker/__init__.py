@@ -4,6 +4,10 @@ The lab uses what is exported here, and nothing else of the worker's.
 """
 
 from hdflow_worker.engine import Engine
+from hdflow_worker.reasoning.policy.belief import Belief, Evidence, evidence, gain_features, weigh
+from hdflow_worker.reasoning.policy.decision import Goal, decide
+from hdflow_worker.reasoning.policy.rules import MethodRules, Policy, Rules, read_policy, shipped_policy
+from hdflow_worker.reasoning.policy.votes import Kind, Method, Vote
 from hdflow_worker.reasoning.reading.answer import extract, last_box, lone_answer
 from hdflow_worker.reasoning.reading.sections import without_markers
 from hdflow_worker.reasoning.reading.thinking import without_thinking
@@ -20,23 +24,38 @@ from hdflow_worker.sandbox import SandboxClient
 
 __all__ = [
     "JUDGE",
+    "Belief",
     "Conventions",
     "Draft",
     "Engine",
+    "Evidence",
     "Execution",
+    "Goal",
+    "Kind",
+    "Method",
+    "MethodRules",
     "Moment",
+    "Policy",
     "Quantity",
+    "Rules",
     "Run",
     "SandboxClient",
     "Transient",
+    "Vote",
     "conventions_of",
+    "decide",
+    "evidence",
     "extract",
+    "gain_features",
     "last_box",
     "lone_answer",
     "plain",
     "read_moment",
+    "read_policy",
     "read_quantity",
+    "shipped_policy",
     "verdict_in",
+    "weigh",
     "without_markers",
     "without_thinking",
 ]

@@ -1,0 +1,1 @@
+"""Fits a policy to recorded trials, and replays one over them."""

@@ -1,0 +1,125 @@
+"""Fits a policy. Every weight starts from the general policy's, and moves as far as the trials bear out."""
+
+import random
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import cache
+from itertools import accumulate
+from typing import Any
+
+from hdflow_lab.calibration.cases import Case, Models
+from hdflow_lab.calibration.methods import measure
+from hdflow_lab.calibration.regression import Choice, Prior, regress
+from hdflow_lab.calibration.replay import replay
+from hdflow_lab.calibration.runs import Run, drawn, first_lead, run_of
+from hdflow_worker import Belief, Policy, Rules, gain_features, shipped_policy, weigh
+
+ONE_METHOD_WORTH = 330
+"""Repeats of one method gain slowly. At this worth they come within about a point of a large vote."""
+SPREAD = 0.7
+"""How far a weight is expected to lie from the general policy's."""
+PROBLEM_WEIGHT = 3
+"""A problem's many states share its gold, so together they count as only this many observations."""
+GAIN_PROBLEM_WEIGHT = 40
+"""The same for gains, which are expectations and so far less noisy than a right or wrong."""
+NEVER_NEGATIVE = ("votes", "methods", "kinds", "small_model")
+
+DRAFTS_BEFORE_KEEPING = 8
+"""Two drafts that agree hide much of the doubt that a larger model could settle."""
+USUAL_SHARE = 0.27
+USUAL_GAIN, GREAT_GAIN = 0.01, 0.15
+"""Up to the usual share of problems go to the larger model for a small gain, and more only for a great one."""
+
+
+def fit(cases: Sequence[Case], models: Models, name: str) -> Policy:
+    general, rng = shipped_policy(), random.Random(0)
+    own = [alone for case in cases if (alone := case.of_one_model(is_larger=False)).pools]
+    small = _fit_rules(general.small, models.small, [run_of(case, rng) for case in drawn(own, rng)])
+    policy = general.model_copy(update={"name": name, "problems": len(cases), "small": small})
+    if models.larger is None:
+        return policy
+
+    policy = policy.model_copy(update={"drafts_before_keeping": DRAFTS_BEFORE_KEEPING})
+    never_up = policy.model_copy(update={"pass_up_below": 0})
+    both = [case for case in cases if case.of_one_model(is_larger=True).pools]
+    runs = [run_of(case.of_one_model(is_larger=True), rng, replay(never_up, case).belief) for case in drawn(both, rng)]
+    larger = _fit_rules(general.larger, models.larger, runs)
+    return policy.model_copy(update={"larger": larger, "pass_up_below": _threshold(larger, runs)})
+
+
+def _fit_rules(general: Rules, model: str, runs: Sequence[Run]) -> Rules:
+    if not runs:
+        return general
+    cases = list({run.case.id: run.case for run in runs}.values())
+    share = len(cases) / sum(len(run.stops) for run in runs)
+    methods = measure(cases, general)
+    worth = ONE_METHOD_WORTH if len(methods) == 1 else general.worth
+    rules = general.model_copy(update={"model": model, "worth": worth, "methods": methods})
+    rules = _fit_confidence(rules, runs, share * PROBLEM_WEIGHT)
+    gains = [choice for run in runs for choice in _gains(rules, run, share * GAIN_PROBLEM_WEIGHT)]
+    weights = regress(gains, {name: Prior(mean, SPREAD) for name, mean in rules.gain})
+    return rules.model_copy(update={"gain": rules.gain.model_copy(update=weights)})
+
+
+def _fit_confidence(rules: Rules, runs: Sequence[Run], weight: float) -> Rules:
+    priors = {("candidate", name): Prior(mean, SPREAD) for name, mean in rules.candidate}
+    priors |= {("candidate", name): priors["candidate", name]._replace(least=0) for name in NEVER_NEGATIVE}
+    priors |= {("none", name): Prior(mean, SPREAD) for name, mean in rules.none}
+    priors["none", "base"] = Prior(rules.none.base, 2 * SPREAD)  # Models and tasks differ most in how hard they are.
+    priors |= {("trust", name): Prior(method.trust, SPREAD / 2) for name, method in rules.methods.items()}
+    choices = [_which_is_right(rules, run, stop, weight) for run in runs for stop in run.stops]
+    fitted = rules.model_dump()
+    for (part, name), found in regress(choices, priors).items():
+        if part == "trust":
+            fitted["methods"][name]["trust"] = found
+        else:
+            fitted[part][name] = found
+    return Rules.model_validate(fitted)
+
+
+def _which_is_right(rules: Rules, run: Run, stop: int, weight: float) -> Choice:
+    seen = run.after(rules, stop)
+    rows: list[dict[Any, float]] = [
+        {("candidate", name): value for name, value in features.items()}
+        | {("trust", vote.method.name): 1 for vote in seen.groups.get(candidate, [])}
+        for candidate, features in seen.candidates.items()
+    ]
+    rows.append({("none", name): value for name, value in seen.none.items()})
+    rights = [candidate == run.case.gold for candidate in seen.candidates]
+    return Choice(rows, [*rights, not any(rights)], weight)
+
+
+def _gains(rules: Rules, run: Run, weight: float) -> Iterator[Choice]:
+    """What further trials gained, each, on the way from a stop to a clearer lead."""
+    after = cache(lambda count: weigh(rules, run.after(rules, count)))
+    for stop in run.stops:
+        if stop < len(run.votes):
+            features = gain_features(after(stop), run.votes[:stop])
+            end = first_lead(run.votes, features["lead"] + 1, after=stop)
+            drafts = max(1, sum(rules.of(vote.method).skill for vote in run.votes[stop:end]))
+            each = _gained(after(stop), after(end)) / drafts
+            yield Choice([features, {}], [each, 1 - each], weight * drafts)
+
+
+def _gained(earlier: Belief, later: Belief) -> float:
+    """In fitted chances and not in right answers, which a few problems would measure too roughly."""
+    return later.confidence - later.chances.get(earlier.leader, 0)
+
+
+def _threshold(larger: Rules, runs: Sequence[Run]) -> float:
+    """The confidence below which passing problems up gains most."""
+    gains: defaultdict[float, list[float]] = defaultdict(list)
+    for run in runs:
+        if run.small:
+            later = weigh(larger, run.after(larger, len(run.votes)))
+            gains[round(run.small.confidence, 4)].append(_gained(run.small, later))
+    levels = sorted(gains)
+    passed = accumulate(len(gains[level]) / len(runs) for level in levels)
+    net = [
+        sum(gains[level]) - len(gains[level]) * (USUAL_GAIN if share <= USUAL_SHARE else GREAT_GAIN)
+        for level, share in zip(levels, passed, strict=True)
+    ]
+    totals = list(accumulate(net, initial=0))
+    best = totals.index(max(totals))
+    # Just over the last level that is worth it. A problem with no answer at all always goes up.
+    return min(1, round([0, *levels][best] + 1e-4, 4))

@@ -1,0 +1,128 @@
+"""How likely each candidate is to be right: a softmax over the candidates' scores and that of "none of them"."""
+
+from collections.abc import Hashable, Sequence
+from math import exp, log, log2
+from typing import NamedTuple
+
+from hdflow_worker.reasoning.policy.rules import Part, Policy, Rules
+from hdflow_worker.reasoning.policy.votes import Vote, by_candidate
+
+Features = dict[str, float]
+"""Named as the weights that multiply them."""
+
+LONGEST_LOG_RATIO = 2
+"""A trial that is far from its method's usual length says no more than one at this distance."""
+
+
+class Belief(NamedTuple):
+    chances: dict[Hashable, float]
+    """By candidate, the likeliest first. The earlier wins a tie."""
+    groups: dict[Hashable, list[Vote]]
+    """The votes that count, by candidate."""
+
+    @property
+    def leader(self) -> Hashable | None:
+        return next(iter(self.chances), None)
+
+    @property
+    def confidence(self) -> float:
+        return next(iter(self.chances.values()), 0.0)
+
+
+class Evidence(NamedTuple):
+    candidates: dict[Hashable, Features]
+    none: Features
+    groups: dict[Hashable, list[Vote]]
+
+
+def believe(policy: Policy, votes: Sequence[Vote], choices: int | None = None) -> Belief:
+    """Once the larger model has answered, its votes decide, and the small model's belief is one feature among them."""
+    small = weigh(policy.small, evidence(policy.small, [vote for vote in votes if not vote.method.is_larger], choices))
+    larger = [vote for vote in votes if vote.method.is_larger]
+    if all(vote.candidate is None for vote in larger):
+        return small
+    return weigh(policy.larger, evidence(policy.larger, larger, choices, small))
+
+
+def evidence(rules: Rules, votes: Sequence[Vote], choices: int | None, small: Belief | None = None) -> Evidence:
+    """The features of one model's votes."""
+    groups = by_candidate(votes)
+    earlier = small.chances if small else {}
+    candidates = {
+        candidate: _features(rules, groups.get(candidate, [])) | {"small_model": earlier.get(candidate, 0.0)}
+        for candidate in groups | earlier
+    }
+    none = {
+        "base": 1,
+        "votes": log2(1 + sum(map(len, groups.values()))),
+        "blanks": log2(1 + sum(vote.candidate is None for vote in votes)),
+        "length": length(rules, votes),
+        "choices": 1 / choices if choices else 0,
+        "small_model": 1 - sum(earlier.values()) if small else 0,
+    }
+    return Evidence(candidates, none, groups)
+
+
+def weigh(rules: Rules, seen: Evidence) -> Belief:
+    scores = {}
+    for candidate, features in seen.candidates.items():
+        methods = sorted({vote.method for vote in seen.groups.get(candidate, [])})
+        scores[candidate] = _score(rules.candidate, features) + sum(rules.of(method).trust for method in methods)
+    none = _score(rules.none, seen.none)
+    top = max([none, *scores.values()])
+    total = sum(exp(score - top) for score in (none, *scores.values()))
+    ranking = sorted(scores, key=lambda candidate: -scores[candidate])
+    return Belief({candidate: exp(scores[candidate] - top) / total for candidate in ranking}, seen.groups)
+
+
+def gain(rules: Rules, belief: Belief, votes: Sequence[Vote]) -> float:
+    """By how much one more draft is expected to raise the chance of a right answer."""
+    return 1 / (1 + exp(min(-_score(rules.gain, gain_features(belief, votes)), 50)))
+
+
+def gain_features(belief: Belief, votes: Sequence[Vote]) -> Features:
+    leader = belief.groups.get(belief.leader, [])
+    rival = max((len(group) for group in belief.groups.values() if group is not leader), default=0)
+    return {
+        "base": 1,
+        "doubt": log(max(1 - belief.confidence, 1e-6)),
+        "lead": len(leader) - rival,
+        "trials": log2(max(len(votes), 1)),
+        "none": 1 - sum(belief.chances.values()),
+        "guessable": any(vote.is_guessable for vote in leader),
+    }
+
+
+def length(rules: Rules, votes: Sequence[Vote]) -> float:
+    """The mean log of the trials' tokens over their methods' usual tokens. Long trials are more often wrong."""
+    ratios = [log(max(vote.tokens, 1) / usual) for vote in votes if (usual := rules.of(vote.method).tokens)]
+    return max(-LONGEST_LOG_RATIO, min(_mean(ratios), LONGEST_LOG_RATIO))
+
+
+def _features(rules: Rules, votes: Sequence[Vote]) -> Features:
+    methods = {vote.method for vote in votes}
+    count = log2(1 + len(votes))
+    is_guessable = any(vote.is_guessable for vote in votes)
+    logprobs = [
+        vote.logprob - usual
+        for vote in votes
+        if vote.logprob is not None and (usual := rules.of(vote.method).logprob) is not None
+    ]
+    return {
+        "votes": count,
+        "methods": log2(len(methods) or 1),
+        "kinds": log2(len({method.kind for method in methods}) or 1),
+        "guessable": is_guessable,
+        "guessable_votes": is_guessable * count,
+        "length": length(rules, votes),
+        "logprob": _mean(logprobs),
+    }
+
+
+def _score(weights: Part, features: Features) -> float:
+    by_name: dict[str, float] = vars(weights)
+    return sum(by_name[name] * value for name, value in features.items())
+
+
+def _mean(values: Sequence[float]) -> float:
+    return sum(values) / len(values) if values else 0.0
