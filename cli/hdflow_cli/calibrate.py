@@ -1,7 +1,10 @@
 """`hdflow calibrate`: a policy, fitted to a model's trials."""
 
+import asyncio
+import os
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 from typer import Argument, Option
@@ -9,13 +12,45 @@ from typer import Argument, Option
 from hdflow_cli.errors import CommandError
 from hdflow_cli.extras import needs
 from hdflow_cli.replay import LargerModel, refuse_overwriting
+from hdflow_cli.row_flags import (
+    SERVICE,
+    Columns,
+    Concurrency,
+    MaxTokens,
+    Options,
+    Sheet,
+    Timeout,
+    flag,
+    layout,
+    request_options,
+    typed_pairs,
+)
 from hdflow_cli.terminal import printable
+
+if TYPE_CHECKING:
+    from hdflow_lab.problems import Problem
+
+FILE_HELP = "Trials, as JSON Lines, perhaps gzipped. With --url, problems with answers, as for `hdflow eval`."
+SAMPLES_HELP = (
+    "Trials of each method of a kind, or of one method. Else words=2, program=2, thinking=1, workflow=1 and larger=1."
+)
 
 
 def calibrate(
-    file: Annotated[Path, Argument(metavar="FILE", help="Trials, as JSON Lines, perhaps gzipped.")],
+    file: Annotated[Path, Argument(metavar="FILE", help=FILE_HELP)],
     out: Annotated[Path, Option(metavar="POLICY", help="Where the policy goes, for the worker's --policy.")],
     larger_model: LargerModel = None,
+    url: Annotated[str | None, flag(SERVICE, "Make the trials first, at this service.", "URL", "--url")] = None,
+    api_key: Annotated[str | None, flag(SERVICE, "Its key. Else HDFLOW_API_KEY.", "KEY")] = None,
+    preset: Annotated[str | None, flag(SERVICE, "The preset whose workers make them.", "NAME")] = None,
+    trials: Annotated[Path | None, flag(SERVICE, "Where they go. Else beside the policy.", "FILE")] = None,
+    samples: Annotated[list[str] | None, flag(SERVICE, SAMPLES_HELP, "KIND=N")] = None,
+    option: Options = None,
+    max_tokens: MaxTokens = None,
+    timeout: Timeout = None,
+    concurrency: Concurrency = 16,
+    column: Columns = None,
+    sheet: Sheet = None,
 ) -> None:
     """Fit a policy to a model's trials, and show how far its confidence can be trusted."""
     with needs("eval"):
@@ -26,14 +61,58 @@ def calibrate(
         from hdflow_lab.errors import LabError
         from hdflow_lab.journal import replace
 
-    refuse_overwriting(out, file)
+    refuse_overwriting(out, file, trials)
+    if not url and any((api_key, preset, trials, samples, option, max_tokens, timeout, column, sheet)):
+        raise CommandError("Those flags are for making trials, which needs --url.")
     try:
-        problems = read_trials(file, with_gold=True)
-        models = models_in(problems, larger_model)
-        cases = cases_of(problems, models)
+        if url:
+            from hdflow_lab.problem_file import FIELDS, read_problems
+            from hdflow_lab.problems import identified
+
+            trials = trials or out.with_suffix(".trials.jsonl")
+            if trials.resolve() == file.resolve() or trials.suffix == ".gz":
+                raise CommandError("--trials must name a file of its own, which is not gzipped.")
+            problems = identified(read_problems(file, layout=layout(column, sheet, FIELDS)))
+            given = {"model": preset, "max_tokens": max_tokens, "timeout_s": timeout}
+            fields = {name: value for name, value in given.items() if value} | {"options": request_options(option)}
+            key = api_key or os.environ.get("HDFLOW_API_KEY")
+            asyncio.run(_make_trials(problems, url, key, trials, typed_pairs(samples), fields, concurrency))
+        recorded = read_trials(trials or file, with_gold=True)
+        models = models_in(recorded, larger_model)
+        cases = cases_of(recorded, models)
         replace(out, [fit(cases, models, out.stem).to_json()])
     except (LabError, OSError) as error:
         raise CommandError(printable(str(error))) from error
     for line in report(cases, models):
         typer.echo(printable(line))
     typer.echo(printable(f"\nWrote {out}, a policy for {' up to '.join(filter(None, models))}."))
+
+
+async def _make_trials(
+    problems: "Sequence[Problem]",
+    url: str,
+    api_key: str | None,
+    path: Path,
+    samples: dict[str, int],
+    fields: dict[str, Any],
+    concurrency: int,
+) -> None:
+    import httpx
+
+    from hdflow import AsyncClient
+    from hdflow_lab.calibration.survey import SAMPLES, Survey
+    from hdflow_lab.sandbox import Sandbox
+
+    def say(line: str) -> None:
+        typer.echo(printable(line), err=True)
+
+    try:
+        client = AsyncClient(url, api_key)
+    except httpx.InvalidURL as error:
+        raise CommandError(f"--url is not a URL: {printable(str(error))}") from None
+    say(f"Trials go to {path}. If this is stopped, the same command carries on.")
+    async with client, Sandbox() as sandbox:
+        survey = Survey(client, sandbox, path, SAMPLES | samples, fields, say)
+        await survey.run(problems, concurrency)
+    if survey.unfinished:
+        say(f"warning: {len(survey.unfinished):,} of the problems lack trials. The same command tries them again.")

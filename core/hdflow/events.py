@@ -117,6 +117,22 @@ class Plan(Step):
     """The model's first plan, its second under a JSON schema, or the stock program-then-review workflow."""
 
 
+class TrialFacts(Output):
+    """What `auto`'s policy knows of a trial, besides its answer."""
+
+    model: str
+    kind: Literal["words", "program", "thinking", "workflow"]
+    is_larger: bool = False
+    """Whether the larger model made it."""
+    tokens: int
+    guessable: bool = False
+    """Whether wrong trials could well share the answer, as with an option's letter."""
+    program: str | None = None
+    """A fingerprint of the program that printed the answer."""
+    choices: int | None = None
+    """The number of options, if the problem lists any."""
+
+
 class Proposed(Step):
     """A trial reached an answer, or null if it reached none."""
 
@@ -125,6 +141,8 @@ class Proposed(Step):
     answer: str | None
     candidate: str | None = None
     """The candidate that it counts for: the first answer that meant the same."""
+    facts: TrialFacts | None = None
+    """Only in a survey."""
 
 
 class Verdict(Step):

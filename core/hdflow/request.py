@@ -18,6 +18,7 @@ ThinkingChoice = Annotated[Literal["auto", "on", "off"], BeforeValidator(_folded
 Metadata = Annotated[
     dict[Annotated[str, Field(max_length=64)], Annotated[str, Field(max_length=512)]], Field(max_length=16)
 ]
+Survey = Annotated[dict[Annotated[str, Field(max_length=64)], Annotated[int, Field(ge=0, le=64)]], Field(max_length=64)]
 
 DEFAULT_MODE: ModeName = "auto"
 
@@ -58,6 +59,8 @@ class Options(Input):
     """`eop`: whether the aggregation evaluator sees the working as well as the answer."""
     thinking_tokens: int | None = Field(None, ge=1)
     """The most tokens that the model may think for in one call. Overrides what `effort` and `max_tokens` set."""
+    survey: Survey | None = None
+    """`auto`: makes so many trials of each method or kind of method, whatever they show. `hdflow calibrate` sets it."""
 
 
 class SolveRequest(Input):

@@ -33,10 +33,12 @@ class Case(NamedTuple):
 
 
 def models_in(problems: Sequence[Recorded], larger: str | None = None) -> Models:
-    """Of two models, the larger is the one named, or else the more often right, or with no gold the later."""
+    """Of two models, the larger is the one named or marked, or else the more often right, or with no gold the later."""
     rights: defaultdict[str, list[bool]] = defaultdict(list)
+    marked = None
     for problem in problems:
         for trial in problem.trials:
+            marked = trial.model if trial.larger else marked
             rights[trial.model].append(trial.answer is not None and trial.answer == problem.gold)
     listed = ", ".join(map(repr, list(rights)[:5]))
     if not rights:
@@ -47,7 +49,7 @@ def models_in(problems: Sequence[Recorded], larger: str | None = None) -> Models
         )
     if larger is not None and (larger not in rights or len(rights) == 1):
         raise LabError(f"The larger model, {larger!r}, must be one of two models in the file, which has {listed}.")
-    return Models(*sorted(rights, key=lambda model: (model == larger, fmean(rights[model]))))
+    return Models(*sorted(rights, key=lambda model: (model == (larger or marked), fmean(rights[model]))))
 
 
 def cases_of(problems: Sequence[Recorded], models: Models) -> list[Case]:

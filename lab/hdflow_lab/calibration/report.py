@@ -66,7 +66,7 @@ def _caveats(outcomes: Sequence[Outcome]) -> Iterator[str]:
     if (count := len(outcomes)) < ENOUGH_PROBLEMS:
         low, high = wilson(sum(outcome.is_right for outcome in outcomes), count)
         yield (
-            f"{count} problems are too few: they cannot show the accuracy to better than {50 * (high - low):.0f} points "
+            f"{count} problems are too few: they cannot show the accuracy to within {50 * (high - low):.0f} points "
             f"either way, or whether the confidences are calibrated. The fit leans on the general policy. "
             f"Give {ENOUGH_PROBLEMS} or more."
         )

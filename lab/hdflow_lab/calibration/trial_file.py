@@ -7,7 +7,15 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    SerializerFunctionWrapHandler,
+    ValidationError,
+    model_serializer,
+)
 
 from hdflow_lab.errors import LabError
 from hdflow_worker import Kind
@@ -44,6 +52,10 @@ Answer = Annotated[str | None, BeforeValidator(_as_text)]
 class Entry(BaseModel):
     model_config = ConfigDict(allow_inf_nan=False, coerce_numbers_to_str=True, use_attribute_docstrings=True)
 
+    @model_serializer(mode="wrap")
+    def _without_nulls(self, serialize: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        return {name: value for name, value in serialize(self).items() if value is not None or name == "answer"}
+
 
 class RecordedTrial(Entry):
     model: str
@@ -52,6 +64,10 @@ class RecordedTrial(Entry):
     tokens: int = Field(ge=0, lt=2**63)
     kind: Kind | None = None
     guessable: bool | None = None
+    larger: bool | None = None
+    """Whether its model is the larger of two."""
+    trial: str | None = None
+    """Its name in the job that made it."""
     program: str | None = None
     """A fingerprint of the program that printed the answer."""
     logprob: float | None = Field(None, ge=-1e6, le=1e6)
@@ -68,6 +84,8 @@ class Recorded(Entry):
     gold: Answer = None
     choices: int | None = Field(None, ge=1)
     trials: list[RecordedTrial]
+    survey: dict[str, int] | None = None
+    """Marks that all these trials have been made."""
 
 
 def kind_of(trial: RecordedTrial) -> Kind:
@@ -91,8 +109,10 @@ def read_trials(path: Path, *, with_gold: bool) -> list[Recorded]:
                 raise LabError(f"{place}: the id {row.id!r} came earlier, with another `gold`.")
             problem.gold, problem.choices = problem.gold or row.gold, problem.choices or row.choices
             problem.trials += row.trials
+    if with_gold:
+        problems = {name: problem for name, problem in problems.items() if problem.trials}
     if not problems:
-        raise LabError(f"{path} has no problems.")
+        raise LabError(f"{path} has no trials.")
     if with_gold and (lacking := [problem.id for problem in problems.values() if problem.gold is None]):
         raise LabError(
             f"{path}: {len(lacking):,} of the problems have no `gold`, such as {lacking[0]!r}. A fit needs it."
