@@ -13,11 +13,12 @@ from pydantic import ValidationError
 
 from hdflow import logs
 from hdflow.errors import JobError, Outage
-from hdflow.events import Call, Event, Program, Proposed, Routed, Verdict
+from hdflow.events import Asking, Call, Delta, Event, Program, Proposed, Routed, Verdict
 from hdflow.job import Job
 from hdflow.result import Error, Result, Solution
 from hdflow.store import RETRY_S, VERSION, Lease, Unavailable, WorkerStore, event_line, read_job
 from hdflow_worker import metrics
+from hdflow_worker.archive import Archive
 from hdflow_worker.connections import NOT_CONNECTED
 from hdflow_worker.engine import Engine
 from hdflow_worker.reasoning import Context, Resources, solve
@@ -37,6 +38,7 @@ class Tools:
     sandbox: SandboxClient
     tracer: Tracer
     resources: Resources
+    archive: Archive | None = None
 
 
 class JobRun:
@@ -50,6 +52,8 @@ class JobRun:
         self._sending: asyncio.Task[None] | None = None
         self._result_changed = False
         self._vote_changed = False
+        self._trace: list[Event] = []
+        """Kept only for the archive."""
 
     def stop(self, why: Stop) -> None:
         # A second cancel would interrupt the tidying up after the first, so only a lost lease sends one.
@@ -80,7 +84,8 @@ class JobRun:
         self._span.end(result)
         if result.ended:
             result.timing.total_s = max(0, time.time() - job.accepted_at)
-            await _until_answered(partial(self._tools.store.finish, self.lease, result))
+            if await _until_answered(partial(self._tools.store.finish, self.lease, result)) and self._tools.archive:
+                self._tools.archive.keep(job, result, self._trace)
         elif self._stop == "lost":
             log.warning("The lease was lost, so the job is left to its new holder")
         else:
@@ -92,6 +97,7 @@ class JobRun:
         if job.trial_cap and trial_limit(job.request) > job.trial_cap:
             job.request.options.trials = job.trial_cap
         earlier = [event for entry in self.lease.trace if (event := entry.event())]
+        self._trace = [*earlier]
         self._context = context = Context(job, tools.resources, self._record, earlier)
         context.budget.limit = min(context.budget.limit, job.token_cap or context.budget.limit)
         solution = await solve(context)
@@ -133,6 +139,8 @@ class JobRun:
 
     def _record(self, event: Event) -> None:
         self.lease.unsent.append(event_line(event))
+        if self._tools.archive and not isinstance(event, Asking | Delta):
+            self._trace.append(event)
         self._result_changed |= isinstance(event, Call | Routed)
         self._vote_changed |= isinstance(event, Proposed | Verdict)
         if isinstance(event, Call | Program):
