@@ -57,7 +57,7 @@ async def test_a_busy_sandbox_delays_a_comparison_and_does_not_change_it(evaluat
             return await evaluate(code, stdin)
         if setbacks.pop() == "starved":
             return Run(status="timeout", stdout="", stderr="", duration_s=10)
-        full = Transient("sandbox_error", "The sandbox answered 429: no room")
+        full = Transient("sandbox_error", "The sandbox has no room.", retry_after_s=0)
         raise JobError("sandbox_error", f"{full} (tried 4 times)") from full
 
     assert await answers_with(busy).agree("2^{10}", "1024")

@@ -69,7 +69,7 @@ class Formulas:
             try:
                 return await self._context.evaluate(EVALUATE, json.dumps(formulas))
             except JobError as failure:
-                if not (isinstance(failure.__cause__, Transient) and "answered 429" in str(failure)):
+                if not (isinstance(cause := failure.__cause__, Transient) and cause.retry_after_s is not None):
                     raise
 
 
