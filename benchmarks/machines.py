@@ -54,7 +54,7 @@ class Machine:
     def __init__(self, number: int, folder: Path, stack: ExitStack) -> None:
         self.host, self._link, router = f"10.0.{number}.2", f"machine{number}", f"10.0.{number}.1"
         holder = stack.enter_context(subprocess.Popen(["unshare", "--net", "cat"], stdin=subprocess.PIPE))
-        eventually(lambda: os.readlink(f"/proc/{holder.pid}/ns/net") != os.readlink("/proc/self/ns/net"))
+        eventually(lambda: not Path(f"/proc/{holder.pid}/ns/net").samefile("/proc/self/ns/net"))
         self._enter = ["nsenter", f"--net=/proc/{holder.pid}/ns/net"]
         _ip(f"link add {self._link} up type veth peer name eth0 netns {holder.pid}")
         _ip(f"address add {router}/24 dev {self._link}")

@@ -1,6 +1,6 @@
 """An engine that answers as vLLM does and does no work, so that what is measured through it is overhead.
 
-    python benchmarks/mock_engine.py PORT [--token-s 0]
+    python benchmarks/mock_engine.py PORT [--token-s 0] [--slots N]
 
 A reply has `max_tokens` tokens, of which the last is the answer.
 """
@@ -58,7 +58,7 @@ def events(count: int, include_usage: bool = False, continuous_usage_stats: bool
     return parts
 
 
-async def serve(token_s: float, scope: Scope, receive: Receive, send: Send) -> None:
+async def serve(token_s: float, slots: asyncio.Semaphore | None, scope: Scope, receive: Receive, send: Send) -> None:
     async def answer(content_type: bytes, parts: list[bytes]) -> None:
         await send({"type": "http.response.start", "status": 200, "headers": [(b"content-type", content_type)]})
         for part in parts[:-1]:
@@ -75,19 +75,33 @@ async def serve(token_s: float, scope: Scope, receive: Receive, send: Send) -> N
         return None
     request = json.loads(body + message["body"])
     count = request["max_tokens"]
-    if request.get("stream"):
-        parts = events(count, **request.get("stream_options", {}))
-        return await answer(b"text/event-stream", parts if token_s else [b"".join(parts)])
-    await asyncio.sleep(count * token_s)
-    return await answer(b"application/json", [whole(count)])
+
+    async def generate() -> None:
+        if request.get("stream"):
+            parts = events(count, **request.get("stream_options", {}))
+            return await answer(b"text/event-stream", parts if token_s else [b"".join(parts)])
+        await asyncio.sleep(count * token_s)
+        return await answer(b"application/json", [whole(count)])
+
+    async def generate_in_turn(slots: asyncio.Semaphore) -> None:
+        async with slots:
+            await generate()
+
+    if slots is None:
+        return await generate()
+    generating = asyncio.create_task(generate_in_turn(slots))
+    await receive()  # Returns when the reply has been sent, or the caller has left.
+    generating.cancel()
+    return None
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("port", type=int)
     parser.add_argument("--token-s", type=float, default=0, help="the time for each token")
+    parser.add_argument("--slots", type=int, help="replies at once; other requests wait their turn")
     args = parser.parse_args()
-    app = functools.partial(serve, args.token_s)
+    app = functools.partial(serve, args.token_s, args.slots and asyncio.Semaphore(args.slots))
     uvicorn.run(app, port=args.port, interface="asgi3", lifespan="off", log_level="error", timeout_graceful_shutdown=1)
 
 

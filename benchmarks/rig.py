@@ -47,9 +47,10 @@ def role(name: str, log: IO[bytes] | int = subprocess.DEVNULL, **settings: objec
 
 
 @contextmanager
-def mock_engine(token_s: float = 0) -> Iterator[str]:
+def mock_engine(token_s: float = 0, slots: int | None = None) -> Iterator[str]:
     port = free_port()
     command = [sys.executable, Path(__file__).with_name("mock_engine.py"), port, "--token-s", token_s]
+    command += ["--slots", slots] if slots else []
     with Process(command, port, output=None) as process:
         yield f"{process.url}/v1"
 

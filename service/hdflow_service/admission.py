@@ -94,6 +94,6 @@ def explain(refused: Refused, jobs: Sequence[Job], account: str, settings: Gatew
             status, message = 503, "Redis is short of memory, so it takes no new job until results expire."
         case _:
             metrics.POOL_REFUSALS.labels(job.pool).inc()
-            limit = f"too long to end within its {job.deadline - job.accepted_at:.6g} s"
-            status, message = 503, f"The pool {job.pool} is overloaded: the job would wait about {value} s, {limit}."
+            limit = f"and has {job.deadline - job.accepted_at:.6g} s"
+            status, message = 503, f"The pool {job.pool} is overloaded: the job would take about {value} s, {limit}."
     return Refusal(status, refused.code, message, headers={"Retry-After": str(refused.retry_after_s)})

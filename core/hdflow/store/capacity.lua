@@ -1,64 +1,8 @@
--- Whether there is room for a job: time at its pool's workers, memory in Redis, and tokens in its account.
+-- What there is to spend: memory in Redis, tokens in an account, and workers in a pool.
 
-local PACE_SAMPLES, PACE_LASTS_MS = 16, 300000
--- A job is given a little longer than the mean, and is accepted only if it should end a little before its deadline.
-local SLACK, USABLE_TIME = 1.15, 0.9
--- A job that has waited for less of its time than this is started, however long its like take.
-local NEGLIGIBLE_WAIT = 0.05
 -- What an open job is expected to add, and the shares of `maxmemory` past which no job, and no large job, is accepted.
 local GROWTH_BYTES, SHORT_SHARE, FULL_SHARE = 32768, 0.85, 0.95
 local DAY_MS = 86400000
-
--- The mean time of recent jobs, and of how many. Nothing if there were none.
-local function pace(name)
-  local mean, samples, at = (call('HGET', PACE, name) or ''):match('(%S+) (%S+) (%S+)')
-  if mean and now - at < math.max(PACE_LASTS_MS, 4 * mean) then return tonumber(mean), tonumber(samples) end
-end
-
-local function record_pace(name, ms)
-  local mean, samples = pace(name)
-  mean, samples = mean or 0, math.min((samples or 0) + 1, PACE_SAMPLES)
-  call('HSET', PACE, name, words(mean + (ms - mean) / samples, samples, now))
-end
-
-local function class_of(job)
-  return words(job.pool or DEFAULT_POOL, job.tenant, job.class or '')
-end
-
-local function needed_ms(job)
-  return SLACK * (pace(class_of(job)) or 0)
-end
-
-local function staff(pool)
-  local found = cjson.decode(call('HGET', POOLS, pool) or '{"expires":0}')
-  return found.expires > now and found or {workers = 0, slots = 0}
-end
-
--- If `more` new jobs would end too late: the milliseconds that they would wait, and by how many they would be late.
--- A key with nothing queued is next in turn, so it is never refused.
-local function lateness(job, more)
-  local line = words(job.pool, STATES[job.queue])
-  local own = count(line, job.tenant)
-  if own == 0 then return end
-  local slots, mean_ms = staff(job.pool).slots, pace(job.pool)
-  if slots == 0 or not mean_ms then return end
-  local ahead = count(job.pool, 'running') + (job.queue == BACKGROUND and count(job.pool, 'waiting') or 0)
-  for tenant in tenants(line) do ahead = ahead + math.min(count(line, tenant), own + more) end
-  local wait_ms = (ahead + more - slots) * mean_ms / slots
-  local late_ms = wait_ms + needed_ms(job) - USABLE_TIME * (job.deadline - now)
-  if wait_ms <= 0 or late_ms <= 0 then return end
-  call('HSET', PACE, words(job.pool, 'refused'), now)
-  return wait_ms, late_ms
-end
-
--- Whether a job that never ran has waited too long to end in time, while others want its slot.
-local function is_hopeless(job)
-  local accepted = 1000 * job.accepted_at
-  if job.seq ~= '0' or now - accepted < NEGLIGIBLE_WAIT * (job.deadline - accepted) then return false end
-  local pool, needed = job.pool or DEFAULT_POOL, needed_ms(job)
-  if job.deadline - now >= needed then return false end
-  return count(pool, STATES[job.queue]) > 0 or now - (call('HGET', PACE, words(pool, 'refused')) or 0) < needed
-end
 
 -- Bytes used, the limit, and whether that leaves too little. A Redis that denies INFO counts as having no limit.
 local function memory(adding_bytes)

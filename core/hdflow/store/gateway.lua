@@ -12,8 +12,8 @@ local function refusal(args, first, bytes)
   if depth + more > args.max_depth then return {'queue_full', depth, 5} end
   local used, _, short = memory(bytes)
   if short then return {'store_full', used, 5} end
-  local wait_ms, late_ms = lateness(first, more)
-  if wait_ms then return {'overloaded', math.ceil(wait_ms / 1000), math.ceil(late_ms / 1000)} end
+  local total_ms, late_ms = lateness(first, more)
+  if total_ms then return {'overloaded', math.ceil(total_ms / 1000), math.ceil(late_ms / 1000)} end
   if args.max_rate > 0 then
     local key = RATE .. args.tenant
     local submitted = tonumber(call('GET', key) or 0)

@@ -31,6 +31,7 @@ deadline           Unix milliseconds
 ttl_s, max_tries   the settings of the gateway that accepted it
 lease, holder      the token that may write to it, and the channel of the worker that runs it
 leased_at, written when that token was given, and how many events were written under it
+crowd              how many of its pool's jobs were running then
 deaths, outages    how often its worker died, and how often it was handed back for an outage
 cancelled, cause   whether a caller cancelled it, and the `Error` to end it with if it is never run again
 idempotency        its key under IDEMPOTENCY, which expires with it

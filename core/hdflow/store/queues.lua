@@ -75,7 +75,7 @@ end
 -- Takes a job from wherever it is: queued, parked or leased.
 local function withdraw(job)
   call('ZREM', PLACES, place(job, STATES[job.queue]), place(job, 'paused'), place(job, 'running'))
-  call('HDEL', JOB .. job.id, 'entry', 'lease', 'holder', 'written', 'leased_at')
+  call('HDEL', JOB .. job.id, 'entry', 'lease', 'holder', 'written', 'leased_at', 'crowd')
   call('ZREM', LEASES, job.id)
   call('ZREM', PARKED, job.id)
 end

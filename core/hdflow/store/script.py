@@ -19,7 +19,7 @@ _KEY_NAMES = {
     for name, key in vars(keys).items()
     if isinstance(key, str) and key.startswith(keys.PLAIN) and key not in (keys.PLAIN, keys.SLOTTED, keys.CHANNEL)
 }
-_PARTS = ("shared", "queues", "capacity", "gateway", "reading", "worker", "sweep", "main")
+_PARTS = ("shared", "queues", "overload", "capacity", "gateway", "reading", "worker", "sweep", "main")
 SOURCE = "\n".join(
     [f"local PREFIX, DEFAULT_POOL = ARGV[1], '{DEFAULT_POOL}'"]
     + [f"local {name} = PREFIX .. '{key}'" for name, key in _KEY_NAMES.items()]

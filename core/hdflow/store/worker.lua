@@ -29,9 +29,10 @@ local function lease(id, args)
 
   local stored, trace = fields(id, 'version', 'job', 'files'), call('LRANGE', TRACE .. id, 0, -1)
   local leased = {terms(job), job.queue, stored.version, stored.job, stored.files, suspect and 1 or 0, trace}
-  call('HSET', JOB .. id, 'status', 'running', 'lease', args.token, 'holder', args.channel, 'leased_at', now)
-  call('HDEL', JOB .. id, 'cause')
   call('ZADD', PLACES, 0, place(job, 'running'))
+  call('HSET', JOB .. id, 'status', 'running', 'lease', args.token, 'holder', args.channel, 'leased_at', now,
+    'crowd', count(job.pool or DEFAULT_POOL, 'running'))
+  call('HDEL', JOB .. id, 'cause')
   call('ZADD', LEASES, now + args.lease_ms, id)
   call('ZADD', DUE, job.deadline + GRACE_MS, id)
   emit(id, {'started {"type":"started"}'}, {})
@@ -117,14 +118,14 @@ end
 function operations.finish(args, texts)
   if operations.append(args, texts) == 0 then return 0 end
   local id, key = args.id, JOB .. args.id
-  local job = placed(id, 'ttl_s', 'watchers', 'waiters', 'idempotency', 'class', 'leased_at', 'keeps_files')
+  local job = placed(id, 'ttl_s', 'watchers', 'waiters', 'idempotency', 'class', 'leased_at', 'crowd', 'keeps_files')
   local lines = {result_line(call('HINCRBY', key, 'seq', 1), texts[1])}
   publish(job.watchers, id, lines)
   publish(job.waiters, id, lines)
 
-  if job.leased_at then
-    record_pace(job.pool or DEFAULT_POOL, now - job.leased_at)
-    if args.ran_its_course then record_pace(class_of(job), now - job.leased_at) end
+  if job.crowd then
+    record_pace(job.pool or DEFAULT_POOL, job)
+    if args.ran_its_course then record_pace(class_of(job), job) end
   end
   withdraw(job)
   call('ZREM', DUE, id)
