@@ -45,7 +45,7 @@ def replay(
     except (LabError, OSError, ValueError) as error:
         raise CommandError(printable(str(error))) from error
     for rules, model in zip((chosen.small, chosen.larger), models, strict=True):
-        if model and rules.model not in (None, model):
+        if model and not rules.suits(model):
             typer.echo(printable(f"warning: the policy was fitted to {rules.model}, not to {model}."), err=True)
     tokens = sum(replayed.tokens for _, replayed in replays) / len(replays)
     typer.echo(

@@ -4,7 +4,8 @@ import random
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cache
-from itertools import accumulate
+from itertools import accumulate, combinations
+from math import ceil
 from typing import Any
 
 from hdflow_lab.calibration.cases import Case, Models
@@ -12,9 +13,9 @@ from hdflow_lab.calibration.methods import measure
 from hdflow_lab.calibration.regression import Choice, Prior, regress
 from hdflow_lab.calibration.replay import replay
 from hdflow_lab.calibration.runs import Run, drawn, first_lead, run_of
-from hdflow_worker import Belief, Policy, Rules, gain_features, shipped_policy, weigh
+from hdflow_worker import Belief, Policy, Rules, Vote, evidence, gain_features, shipped_policy, weigh
 
-ONE_METHOD_WORTH = 330
+ONE_METHOD_WORTH = 360
 """Repeats of one method gain slowly. At this worth they come within about a point of a large vote."""
 SPREAD = 0.7
 """How far a weight is expected to lie from the general policy's."""
@@ -23,6 +24,7 @@ PROBLEM_WEIGHT = 3
 GAIN_PROBLEM_WEIGHT = 40
 """The same for gains, which are expectations and so far less noisy than a right or wrong."""
 NEVER_NEGATIVE = ("votes", "methods", "kinds", "small_model")
+VERIFY_FROM = 0.65, 0.85
 
 DRAFTS_BEFORE_KEEPING = 8
 """Two drafts that agree hide much of the doubt that a larger model could settle."""
@@ -36,6 +38,7 @@ def fit(cases: Sequence[Case], models: Models, name: str) -> Policy:
     own = [alone for case in cases if (alone := case.of_one_model(is_larger=False)).pools]
     small = _fit_rules(general.small, models.small, [run_of(case, rng) for case in drawn(own, rng)])
     policy = general.model_copy(update={"name": name, "problems": len(cases), "small": small})
+    policy = policy.model_copy(update={"verify_from": _verify_from(policy, own)})
     if models.larger is None:
         return policy
 
@@ -45,6 +48,16 @@ def fit(cases: Sequence[Case], models: Models, name: str) -> Policy:
     runs = [run_of(case.of_one_model(is_larger=True), rng, replay(never_up, case).belief) for case in drawn(both, rng)]
     larger = _fit_rules(general.larger, models.larger, runs)
     return policy.model_copy(update={"larger": larger, "pass_up_below": _threshold(larger, runs)})
+
+
+def _verify_from(policy: Policy, cases: Sequence[Case]) -> float:
+    """The confidence of any two drafts that agree, within `VERIFY_FROM`, so that they end an easy job."""
+    rules = policy.small
+    drafts = {method for case in cases for method in case.pools if method.is_draft}
+    votes = [Vote(method, "same", ceil(rules.of(method).tokens or 1)) for method in drafts]
+    pairs = [weigh(rules, evidence(rules, pair, None)).confidence for pair in combinations(votes, 2)]
+    least, most = VERIFY_FROM
+    return max(least, min(round(min(pairs) - 0.01, 2), most)) if pairs else policy.verify_from
 
 
 def _fit_rules(general: Rules, model: str, runs: Sequence[Run]) -> Rules:
@@ -66,6 +79,9 @@ def _fit_confidence(rules: Rules, runs: Sequence[Run], weight: float) -> Rules:
     priors |= {("candidate", name): priors["candidate", name]._replace(least=0) for name in NEVER_NEGATIVE}
     priors |= {("none", name): Prior(mean, SPREAD) for name, mean in rules.none}
     priors["none", "base"] = Prior(rules.none.base, 2 * SPREAD)  # Models and tasks differ most in how hard they are.
+    # A few problems can suggest that long trials are the more often right, which does not hold up.
+    priors["candidate", "length"] = priors["candidate", "length"]._replace(most=0)
+    priors["none", "length"] = priors["none", "length"]._replace(least=0)
     priors |= {("trust", name): Prior(method.trust, SPREAD / 2) for name, method in rules.methods.items()}
     choices = [_which_is_right(rules, run, stop, weight) for run in runs for stop in run.stops]
     fitted = rules.model_dump()

@@ -14,6 +14,7 @@ class Prior(NamedTuple):
     mean: float
     spread: float
     least: float = -LARGEST_WEIGHT
+    most: float = LARGEST_WEIGHT
 
 
 class Choice(NamedTuple):
@@ -30,7 +31,7 @@ def regress(choices: Sequence[Choice], priors: Mapping[Any, Prior]) -> dict[Any,
     """The likeliest weights. With little data they stay near the priors' means."""
     if not choices:
         return {name: prior.mean for name, prior in priors.items()}
-    mean, spread, least = np.array(list(priors.values())).T
+    mean, spread, *_ = np.array(list(priors.values())).T
     rows = np.array([[row.get(name, 0) for name in priors] for choice in choices for row in choice.features], float)
     sizes = np.array([len(choice.outcomes) for choice in choices])
     starts = sizes.cumsum() - sizes
@@ -45,6 +46,6 @@ def regress(choices: Sequence[Choice], priors: Mapping[Any, Prior]) -> dict[Any,
         slope = np.einsum("rf,r->f", rows, weights * (np.exp(logs) - outcomes)) + away / spread
         return (away**2).sum() / 2 - (weights * outcomes * logs).sum(), slope
 
-    bounds = [(low, LARGEST_WEIGHT) for low in least]
+    bounds = [(prior.least, prior.most) for prior in priors.values()]
     found = minimize(loss, mean, jac=True, method="L-BFGS-B", bounds=bounds, options={"ftol": 1e-7})
     return {name: round(float(weight), 3) for name, weight in zip(priors, found.x, strict=True)}

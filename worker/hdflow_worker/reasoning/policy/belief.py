@@ -10,8 +10,8 @@ from hdflow_worker.reasoning.policy.votes import Vote, by_candidate
 Features = dict[str, float]
 """Named as the weights that multiply them."""
 
-LONGEST_LOG_RATIO = 2
-"""A trial that is far from its method's usual length says no more than one at this distance."""
+SHORTEST_LOG_RATIO, LONGEST_LOG_RATIO = -1.5, 2
+"""A trial that is far from its method's usual length says no more than one at these distances."""
 
 
 class Belief(NamedTuple):
@@ -47,7 +47,8 @@ def believe(policy: Policy, votes: Sequence[Vote], choices: int | None = None) -
 def evidence(rules: Rules, votes: Sequence[Vote], choices: int | None, small: Belief | None = None) -> Evidence:
     """The features of one model's votes."""
     groups = by_candidate(votes)
-    earlier = small.chances if small else {}
+    # The small model's other answers count for nothing, unless the larger model gives them too.
+    earlier = {name: p for name, p in small.chances.items() if name in groups or name == small.leader} if small else {}
     candidates = {
         candidate: _features(rules, groups.get(candidate, [])) | {"small_model": earlier.get(candidate, 0.0)}
         for candidate in groups | earlier
@@ -96,7 +97,7 @@ def gain_features(belief: Belief, votes: Sequence[Vote]) -> Features:
 def length(rules: Rules, votes: Sequence[Vote]) -> float:
     """The mean log of the trials' tokens over their methods' usual tokens. Long trials are more often wrong."""
     ratios = [log(max(vote.tokens, 1) / usual) for vote in votes if (usual := rules.of(vote.method).tokens)]
-    return max(-LONGEST_LOG_RATIO, min(_mean(ratios), LONGEST_LOG_RATIO))
+    return max(SHORTEST_LOG_RATIO, min(_mean(ratios), LONGEST_LOG_RATIO))
 
 
 def _features(rules: Rules, votes: Sequence[Vote]) -> Features:

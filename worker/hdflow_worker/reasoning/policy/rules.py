@@ -1,5 +1,6 @@
 """A policy's numbers, as its JSON file holds them. docs/confidence.md explains each."""
 
+import re
 from functools import cache
 from pathlib import Path
 from typing import Annotated, Literal
@@ -84,6 +85,11 @@ class Rules(Part):
 
     def of(self, method: Method) -> MethodRules:
         return self.methods.get(method.name) or self.kinds[method.kind]
+
+    def suits(self, model: str) -> bool:
+        """False if they were fitted to another model. Engines add folders and quantisations to a model's name."""
+        ours, theirs = (re.sub(r"[\W_]", "", name.rpartition("/")[2].lower()) for name in (self.model or "", model))
+        return ours in theirs or theirs in ours
 
 
 class Policy(Part):

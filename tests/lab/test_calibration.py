@@ -1,0 +1,119 @@
+"""`hdflow calibrate` and `hdflow replay`, on the trials of made-up models whose accuracy is known."""
+
+import gzip
+import json
+import random
+from statistics import fmean
+
+import pytest
+from typer.testing import CliRunner
+
+from hdflow_cli.main import app
+from hdflow_lab.calibration import runs
+
+
+def problems(count, seed, skills, model="small"):
+    """Each method is right with a chance of its skill times the problem's ease."""
+    rng = random.Random(seed)
+    for number in range(count):
+        ease = (0.15, 0.6, 1)[number % 3]
+        yield {
+            "id": number,
+            "gold": "right",
+            "trials": [
+                {
+                    "model": model,
+                    "method": method,
+                    "answer": "right" if rng.random() < skill * ease else f"wrong {rng.randrange(6)}",
+                    "tokens": 100,
+                }
+                for method, skill in skills.items()
+                for _ in range(4)
+            ],
+        }
+
+
+@pytest.fixture
+def hdflow(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(runs, "RUNS", 120)
+
+    def run(arguments, says=None):
+        result = CliRunner().invoke(app, arguments.split(), catch_exceptions=False)
+        assert result.exit_code == (1 if says else 0), result.output
+        assert (says or "") in result.output
+        return result.output
+
+    return run
+
+
+@pytest.fixture
+def rows(tmp_path):
+    return lambda: [json.loads(line) for line in (tmp_path / "rows.jsonl").read_text().splitlines()]
+
+
+def test_a_fit_prefers_the_better_method_and_holds_on_new_problems(hdflow, write_rows, rows, tmp_path):
+    skills = {"chain-1": 0.3, "chain-2": 0.9, "program-1": 0.9}
+    write_rows(problems(120, 1, skills), "seen.jsonl")
+    write_rows(problems(300, 2, skills), "new.jsonl")
+    assert "Cross-validated on 120 problems" in hdflow("calibrate seen.jsonl --out mine.json")
+    methods = json.loads((tmp_path / "mine.json").read_text())["small"]["methods"]
+    assert methods["chain-1"]["skill"] < methods["chain-2"]["skill"] / 2
+
+    hdflow("replay new.jsonl --policy mine.json --out rows.jsonl")
+    right = fmean(row["answer"] == "right" for row in rows())
+    assert right > 0.6  # One trial of the best method has 0.53.
+    assert fmean(row["confidence"] for row in rows()) == pytest.approx(right, abs=0.07)
+    assert fmean(row["tokens"] for row in rows()) < 800
+
+
+def test_a_cascade_passes_up_the_doubtful_and_counts_tokens_by_model(hdflow, write_rows, rows):
+    small, large = {"chain": 0.9, "program": 0.9}, {"chain": 6, "program": 6}
+    write_rows([*problems(40, 1, large, "large"), *problems(40, 2, small)], "both.jsonl")
+    report = hdflow("calibrate both.jsonl --out mine.json")
+    assert "small up to large" in report
+    assert "40 problems are too few" in report
+    hdflow("replay both.jsonl --policy mine.json --out rows.jsonl")
+    assert 0 < sum("large" in row["by_model"] for row in rows()) < 30
+    assert all(sum(row["by_model"].values()) == row["tokens"] for row in rows())
+
+
+def test_a_replay_never_reads_the_gold_and_takes_gzip(hdflow, write_rows, rows, tmp_path):
+    made = list(problems(20, 1, {"chain": 0.7, "program": 0.7}))
+    write_rows(made, "trials.jsonl")
+    hdflow("replay trials.jsonl --out rows.jsonl")
+    first = rows()
+    blind = "\r\n".join(json.dumps({"id": row["id"], "trials": row["trials"]}) for row in made)
+    (tmp_path / "blind.gz").write_bytes(gzip.compress(f"\ufeff{blind}\r\n\r\n".encode()))
+    hdflow("replay blind.gz --out rows.jsonl")
+    assert rows() == first
+    hdflow("calibrate blind.gz --out mine.json", says="have no `gold`")
+
+
+def test_no_answer_has_no_confidence(hdflow, write_rows, rows):
+    write_rows([{"id": "a", "trials": [{"model": "m", "method": "chain", "answer": None, "tokens": 7}]}], "t.jsonl")
+    hdflow("replay t.jsonl --out rows.jsonl")
+    assert [(row["id"], row["answer"], row["confidence"], row["tokens"]) for row in rows()] == [("a", None, None, 7)]
+
+
+def test_one_problem_fits_and_another_models_trials_get_a_warning(hdflow, write_rows):
+    write_rows(problems(1, 1, {"chain": 1}), "one.jsonl")
+    write_rows(problems(1, 1, {"chain": 1}, "other"), "other.jsonl")
+    assert "too few" in hdflow("calibrate one.jsonl --out mine.json")
+    assert "fitted to small, not to other" in hdflow("replay other.jsonl --policy mine.json --out rows.jsonl")
+
+
+@pytest.mark.parametrize(
+    ("text", "flags", "says"),
+    [
+        ("", "--out p.json", "has no trials"),
+        ('{"problem": "2 + 2?", "answer": 4}', "--out p.json", "makes the trials"),
+        ('\n{"id": 1, "gold": 1, "trials": [{"model": "m"}]}', "--out p.json", "line 2: `trials.0.method`"),
+        ("{}", "--out t.jsonl", "would overwrite"),
+        ("{}", "--out p.json --samples words=1", "needs --url"),
+    ],
+)
+def test_bad_input_is_named(hdflow, tmp_path, text, flags, says):
+    (tmp_path / "t.jsonl").write_text(text)
+    hdflow(f"calibrate t.jsonl {flags}", says=says)
+    assert not (tmp_path / "p.json").exists()

@@ -1,0 +1,135 @@
+"""The policy, which needs no service. What is said of `policy` holds for every one that is shipped."""
+
+import json
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from hdflow_worker import Goal, Method, Vote, decide, read_policy, shipped_policy
+from hdflow_worker.reasoning.policy.rules import SHIPPED
+
+CHAIN, PLAIN = Method("chain"), Method("plain")
+NARRATED, CALCULATION = Method("narrated", "program"), Method("calculation", "program")
+THINKING, WORKFLOW = Method("thinking", "thinking"), Method("workflow", "workflow")
+DRAFTS = [CHAIN, NARRATED, CALCULATION]
+LARGER = [Method("larger-chain", is_larger=True), Method("larger-narrated", "program", is_larger=True)]
+GENERAL = shipped_policy()
+
+
+@pytest.fixture(params=sorted(path.stem for path in SHIPPED.glob("*.json")))
+def policy(request):
+    return shipped_policy(request.param)
+
+
+def play(policy, offers, answer, limit=10, **goal):
+    """The last decision, and the methods that were run. `answer` gets a method and the number of trials before it."""
+    votes = []
+    while True:
+        decision = decide(policy, votes, offers if len(votes) < limit else [], Goal(**goal))
+        if decision.action != "try":
+            return decision, [vote.method for vote in votes]
+        for method in decision.methods:
+            votes.append(Vote(method, answer(method, len(votes)), round(policy.small.of(method).tokens or 100)))
+
+
+def test_two_drafts_that_agree_end_an_easy_job(policy):
+    decision, used = play(policy, [*DRAFTS, THINKING, WORKFLOW, *LARGER], lambda *_: "42")
+    assert (decision.action, len(used), len(set(used))) == ("accept", 2, 2)
+    assert set(used) <= set(DRAFTS)
+
+
+@pytest.mark.parametrize("effort", ["low", "medium", "high"])
+def test_thinking_is_next_when_drafts_disagree(policy, effort):
+    _, used = play(policy, [*DRAFTS, THINKING, WORKFLOW], lambda _, count: str(count), effort=effort)
+    assert set(used[: used.index(THINKING)]) <= set(DRAFTS)
+    assert 2 <= used.index(THINKING) <= 4
+
+
+def test_thinking_that_sides_with_a_draft_settles_it():
+    decision, used = play(GENERAL, [*DRAFTS, THINKING], lambda method, _: "41" if method == CHAIN else "42")
+    assert (decision.action, decision.belief.leader, used) == ("accept", "42", [CHAIN, NARRATED, THINKING])
+
+
+def test_a_caller_who_switches_thinking_on_gets_it_first():
+    assert play(GENERAL, [*DRAFTS, THINKING], lambda *_: "42", must_think=True)[1] == [THINKING, CHAIN]
+
+
+def test_copies_of_one_program_are_one_vote(policy):
+    def after(*programs):
+        votes = [Vote(method, "42", 100, program=code) for method, code in zip(DRAFTS[1:], programs, strict=False)]
+        return decide(policy, votes, [], Goal())
+
+    assert after("a", "a").action == "stop"
+    assert after("a", "a").belief.confidence < after("a", "b").belief.confidence
+    assert len(after("a", "a").belief.groups["42"]) == 1
+
+
+def test_one_method_never_verifies_however_often_it_repeats(policy):
+    assert decide(policy, [Vote(CHAIN, "42", 100)] * 20, [], Goal()).action == "stop"
+
+
+def test_words_alone_do_not_verify_a_choice(policy):
+    votes = [Vote(method, "B", 100, is_guessable=True) for method in (CHAIN, PLAIN) * 5]
+    assert decide(policy, votes, [], Goal(choices=4)).action == "stop"
+
+
+def test_effort_buys_trials_and_a_hopeless_job_is_given_up():
+    spent = [len(play(GENERAL, DRAFTS, lambda _, n: str(n), 500, effort=effort)[1]) for effort in ("low", "medium")]
+    assert spent[0] < spent[1] < 500
+
+
+def test_min_confidence_is_pursued_no_further_than_it_takes():
+    ends = [play(GENERAL, [*DRAFTS, THINKING], lambda *_: "42", min_confidence=wanted) for wanted in (0.5, 0.95, 1)]
+    assert [len(used) for _, used in ends] == [2, 4, 10]
+    assert ends[1][0].belief.confidence >= 0.95
+    assert {decision.action for decision, _ in ends} == {"accept"}
+
+
+def test_the_larger_model_gets_what_the_small_one_cannot_settle(policy):
+    decision, used = play(policy, [*DRAFTS, *LARGER], lambda method, n: "42" if method.is_larger else str(n), 500)
+    assert (decision.action, decision.belief.leader, set(used[-2:])) == ("accept", "42", set(LARGER))
+    assert not any(method.is_larger for method in used[:-2])
+
+
+def test_the_small_answer_stands_if_the_larger_model_gives_none():
+    decision, used = play(GENERAL, [CHAIN, *LARGER], lambda method, n: None if method.is_larger else str(n), 500)
+    assert (decision.belief.leader, used[-1].is_larger) == ("0", True)
+
+
+def test_with_a_check_every_method_has_a_turn_and_agreement_ends_nothing(policy):
+    offers = [*DRAFTS, THINKING, WORKFLOW, *LARGER]
+    decision, used = play(policy, offers, lambda *_: "41", 40, has_check=True)
+    assert (decision.action, len(used), set(used)) == ("stop", 40, set(offers))
+    assert (used.index(THINKING), used.count(WORKFLOW)) == (4, 1)
+    assert not any(method.is_larger for method in used[:8])
+
+
+METHODS = st.sampled_from([*DRAFTS, THINKING, WORKFLOW, *LARGER])
+VOTES = st.builds(Vote, METHODS, st.sampled_from([None, "a", "b", "c"]), st.integers(0, 10**9), st.booleans())
+
+
+@settings(max_examples=50, derandomize=True, deadline=None, database=None)
+@given(st.lists(VOTES, max_size=30), st.lists(METHODS, unique=True), st.lists(METHODS, max_size=3), st.floats(0, 1))
+def test_chances_add_up_and_only_offers_are_tried(votes, offers, running, wanted):
+    action, belief, methods = decide(GENERAL, votes, offers, Goal(min_confidence=wanted), running)
+    assert 0 <= sum(belief.chances.values()) <= 1 + 1e-9
+    assert set(methods) <= set(offers)
+    assert bool(methods) == (action == "try")
+    assert methods or running or not offers or belief.confidence >= wanted
+
+
+@pytest.mark.parametrize(
+    ("change", "says"), [({"version": 2, "new": 1}, "`version`"), ({"verify_from": 7}, "`verify_from`")]
+)
+def test_a_bad_policy_file_is_refused_with_its_cause(tmp_path, change, says):
+    (path := tmp_path / "policy.json").write_text(json.dumps(GENERAL.model_dump() | change))
+    with pytest.raises(ValueError, match=says):
+        read_policy(path)
+
+
+@pytest.mark.parametrize(
+    ("model", "suits"), [("SmolLM3-3B", True), ("/models/smollm3-3b-q5_0.gguf", True), ("Qwen/Qwen3-8B", False)]
+)
+def test_rules_know_their_model_under_an_engines_name_for_it(model, suits):
+    assert GENERAL.small.model_copy(update={"model": "HuggingFaceTB/SmolLM3-3B"}).suits(model) == suits

@@ -1,0 +1,124 @@
+"""Which of one model's methods to try next."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from math import exp
+from typing import Self
+
+from hdflow_worker.reasoning.policy.belief import Belief, gain, length
+from hdflow_worker.reasoning.policy.rules import Rules
+from hdflow_worker.reasoning.policy.votes import Method, Vote
+
+FIRST_DRAFTS = 4
+"""The fast route. Thinking waits for this many drafts, unless those disagree."""
+LATE = 8
+"""A workflow that has not been measured waits for this many trials, since few small models can plan one."""
+COSTLY = 3
+"""In drafts."""
+
+Methods = tuple[Method, ...]
+
+
+@dataclass(frozen=True)
+class Choice:
+    rules: Rules
+    belief: Belief
+    votes: Sequence[Vote]
+    offers: Sequence[Method]
+    running: Sequence[Method]
+
+    @classmethod
+    def among(
+        cls,
+        rules: Rules,
+        belief: Belief,
+        votes: Sequence[Vote],
+        offers: Sequence[Method],
+        running: Sequence[Method],
+        is_larger: bool,
+    ) -> Self:
+        return cls(
+            rules,
+            belief,
+            [vote for vote in votes if vote.method.is_larger == is_larger],
+            [method for method in offers if method.is_larger == is_larger],
+            [method for method in running if method.is_larger == is_larger],
+        )
+
+    @property
+    def used(self) -> list[Method]:
+        return [*(vote.method for vote in self.votes), *self.running]
+
+    def only_drafts(self) -> Self:
+        return replace(self, offers=[method for method in self.offers if method.is_draft])
+
+    def opening(self, must_think: bool) -> Methods:
+        """Two different methods, since agreement takes two."""
+        chosen = [method for method in self.offers if must_think and method.kind == "thinking"][:1]
+        offers = self.only_drafts().offers or self.offers
+
+        def merit(method: Method) -> float:
+            return self._promise(method, chosen) / float(self.rules.of(method).cost ** 0.25)
+
+        while len(chosen) < 2 and (others := [method for method in offers if method not in chosen]):
+            chosen.append(max(others, key=merit))
+        return tuple(chosen)
+
+    def worthwhile(self, effort: float) -> Methods:
+        """The trial that is expected to gain most over its tokens, if any gains more than it costs."""
+        rules, used = self.rules, self.used
+        # In drafts of this problem's length: where trials run long, a right answer buys fewer of them.
+        value = effort * rules.worth * gain(rules, self.belief, self.votes) / exp(length(rules, self.votes))
+        value /= 1 + len(self.running)
+        good = [method for method in self._ready() if value * rules.of(method).skill > self._price(method, used)]
+        best = max(good, key=lambda method: value * self._promise(method, used) - rules.of(method).cost, default=None)
+        return (best,) if best else ()
+
+    def due(self, is_agreed: bool, is_doubtful: bool) -> Methods:
+        """What is tried before giving up, whatever it costs: thinking once, and each of the first drafts once."""
+        used, ready = self.used, self._ready()
+        is_early = len(used) < FIRST_DRAFTS
+        if is_agreed:
+            return ()
+        if is_doubtful and (thinking := [method for method in ready if self._is_first_thought(method)]):
+            return (thinking[0],)
+        if is_early and self.belief.leader is None:
+            return self.best()
+        return replace(self, offers=[m for m in ready if is_early and m.is_draft and m not in used]).best()
+
+    def best(self) -> Methods:
+        used = self.used
+        best = max(self._ready(), key=lambda method: self._promise(method, used), default=None)
+        return (best,) if best else ()
+
+    def _ready(self) -> list[Method]:
+        """The offers whose turn has come."""
+        count = len(self.used)
+        # The first drafts and the costly trials often settle the matter, so nothing is started beside them.
+        if self.running and (count <= FIRST_DRAFTS or not all(method.is_draft for method in self.running)):
+            return []
+        has_disagreed = len({vote.candidate for vote in self.votes} - {None}) > 1
+        if count >= FIRST_DRAFTS and (thinking := list(filter(self._is_first_thought, self.offers))):
+            return thinking
+
+        def is_ready(method: Method) -> bool:
+            if method.kind == "workflow":
+                return count >= (FIRST_DRAFTS if method.name in self.rules.methods else LATE)
+            return method.is_draft or has_disagreed or count >= FIRST_DRAFTS
+
+        return list(filter(is_ready, self.offers)) or list(self.offers)
+
+    def _is_first_thought(self, method: Method) -> bool:
+        """Unless it was measured, and proved no better than a draft."""
+        is_better = method.kind == "thinking" and self.rules.of(method).skill > 1
+        return is_better and all(other.kind != "thinking" for other in self.used)
+
+    def _price(self, method: Method, used: Sequence[Method]) -> float:
+        """The gain is a draft's, and allows for drafts' repeats. A costly method must earn each repeat of its own."""
+        cost = self.rules.of(method).cost
+        return cost * (1 + used.count(method)) if cost > COSTLY else cost
+
+    def _promise(self, method: Method, used: Sequence[Method]) -> float:
+        """A method's skill, less what it would repeat. Unmeasured methods keep the order in which they are offered."""
+        kin = sum(other.kind == method.kind for other in used) if method.name in self.rules.methods else 0
+        return self.rules.of(method).skill / (1 + used.count(method) + kin / 2)
