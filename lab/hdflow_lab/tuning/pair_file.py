@@ -12,6 +12,8 @@ from hdflow_lab.errors import LabError
 from hdflow_lab.problem_file import refuse
 
 ROLES = ("system", "user", "assistant")
+THINKING = "reasoning_content"
+NAMES_FOR_THINKING = (THINKING, "reasoning", "thinking")
 
 Messages = list[dict[str, str]]
 
@@ -20,7 +22,7 @@ Messages = list[dict[str, str]]
 class Pair:
     origin: str
     messages: Messages
-    """The query, and last the answer."""
+    """The query, and last the answer, which may have the model's thinking under `THINKING`."""
 
 
 def read_pairs(path: Path) -> Iterator[Pair]:
@@ -62,6 +64,10 @@ def _messages(line: str) -> Messages:
         raise ValueError("no message is the user's")
     if messages[-1]["role"] != "assistant" or not messages[-1]["content"].strip():
         raise ValueError("the last message must be the assistant's answer, and not empty")
+    if thinking := next(filter(None, map(_folded(turns[-1]).get, NAMES_FOR_THINKING)), None):
+        if not isinstance(thinking, str) or re.search("[\ud800-\udfff]", thinking):
+            raise ValueError("the thinking of the last message is not text")
+        messages[-1][THINKING] = thinking
     return messages
 
 

@@ -9,7 +9,8 @@ from jinja2 import TemplateError
 from numpy.typing import NDArray
 
 from hdflow_lab.problem_file import refuse
-from hdflow_lab.tuning.pair_file import Messages, Pair
+from hdflow_lab.tuning.chat_templates import query_and_answer
+from hdflow_lab.tuning.pair_file import Pair
 
 NO_LOSS = -100
 
@@ -27,7 +28,7 @@ def encode(pairs: Iterable[Pair], tokenizer: Any, max_length: int) -> Encoded:
     encoded, faults = Encoded(), []
     for pair in pairs:
         try:
-            texts = _query_and_answer(pair.messages, tokenizer)
+            texts = query_and_answer(pair.messages, tokenizer)
         except TemplateError as error:
             faults.append(f"{pair.origin}: the model's chat template refuses it: {error}")
             continue
@@ -40,14 +41,3 @@ def encode(pairs: Iterable[Pair], tokenizer: Any, max_length: int) -> Encoded:
             encoded.labels.append(np.array([NO_LOSS] * len(query) + answer, np.int32))
     refuse(faults)
     return encoded
-
-
-def _query_and_answer(messages: Messages, tokenizer: Any) -> tuple[str, str]:
-    """The answer ends on the token that closes the turn, so that the model learns to stop."""
-    query: str = tokenizer.apply_chat_template(messages[:-1], tokenize=False, add_generation_prompt=True)
-    whole: str = tokenizer.apply_chat_template(messages, tokenize=False)
-    if not whole.startswith(query):
-        raise TemplateError("it writes the query differently once the answer follows.")
-    answer = whole.removeprefix(query).rstrip()
-    is_closed = answer.strip() != messages[-1]["content"].strip()
-    return query, answer if is_closed else answer + tokenizer.eos_token

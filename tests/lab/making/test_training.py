@@ -1,4 +1,4 @@
-"""Real tuning, which `.ci/tune` runs. It downloads SmolLM2-135M-Instruct."""
+"""Real tuning, which `.ci/tune` runs. It downloads SmolLM2-135M-Instruct, and SmolLM3's tokenizer."""
 
 import json
 import os
@@ -10,6 +10,8 @@ import pytest
 
 from hdflow_cli.models.find import find_gguf
 from hdflow_cli.models.vocabulary import Vocabulary
+from hdflow_lab.tuning.pair_file import Pair
+from hdflow_lab.tuning.tokens import NO_LOSS, encode
 from tests.support import free_port
 
 pytestmark = pytest.mark.filterwarnings("default")
@@ -89,6 +91,30 @@ def test_a_real_model_learns_the_answers_and_can_be_served(hdflow, write_rows, r
     assert Vocabulary(tmp_path / "tuned", 49152).pre_tokenizer == "smollm"
     assert len({(tmp_path / "tuned" / name).stat().st_mode for name in ("model.safetensors", "config.json")}) == 1
     assert "already holds this tuned model" in hdflow(f"tune . --model {BASE} --out tuned {flags}")
+
+
+@pytest.mark.parametrize(
+    ("thinking", "mode", "query_end", "with_loss"),
+    [
+        ({}, "/no_think", "assistant\n<think>\n\n</think>\n", "Four.<|im_end|>"),
+        ({"reasoning_content": "2 + 2."}, "/think", "assistant\n", "<think>\n2 + 2.\n</think>\n\nFour.<|im_end|>"),
+    ],
+)
+@pytest.mark.parametrize("system", [[], [{"role": "system", "content": "Be brief."}]])
+def test_smollm3_learns_with_its_thinking_on_or_off_as_the_pair_has_it(system, thinking, mode, query_end, with_loss):
+    from transformers import AutoTokenizer
+
+    tokenizer = AutoTokenizer.from_pretrained("HuggingFaceTB/SmolLM3-3B")
+    asked = [*system, *sum_of(2, 2)["messages"][:-1]]
+    encoded = encode([Pair("", [*asked, {"role": "assistant", "content": "Four.", **thinking}])], tokenizer, 4096)
+
+    [ids], [labels] = encoded.input_ids, encoded.labels
+    query = tokenizer.decode(ids[labels == NO_LOSS])
+    assert tokenizer.decode(labels[labels != NO_LOSS]) == with_loss
+    assert f"Reasoning Mode: {mode}\n" in query
+    assert query.endswith(query_end)
+    served = tokenizer.apply_chat_template(asked, add_generation_prompt=True, enable_thinking=bool(thinking))
+    assert list(ids[labels == NO_LOSS]) == served["input_ids"]
 
 
 def test_a_killed_run_ends_as_an_unbroken_one(hdflow, tiny, rows, tmp_path):

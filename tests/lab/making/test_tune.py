@@ -8,7 +8,7 @@ from jinja2 import Template
 
 from hdflow_lab.errors import LabError
 from hdflow_lab.tuning.folder import Recipe, TuningFolder
-from hdflow_lab.tuning.pair_file import Pair, fingerprint
+from hdflow_lab.tuning.pair_file import THINKING, Pair, fingerprint, read_pairs
 from hdflow_lab.tuning.tokens import NO_LOSS, encode
 
 TURNS = "{% for m in messages %}<{{ m.role }}>{{ m.content }}END{% endfor %}{{ '<assistant>' if asking }}"
@@ -31,10 +31,10 @@ class Letters:
     eos_token = "$"
 
     def __init__(self, template):
-        self.template = Template(template)
+        self.chat_template = template
 
-    def apply_chat_template(self, messages, tokenize, add_generation_prompt=False):
-        return self.template.render(messages=messages, asking=add_generation_prompt)
+    def apply_chat_template(self, messages, tokenize, add_generation_prompt=False, **switches):
+        return Template(self.chat_template).render(messages=messages, asking=add_generation_prompt, **switches)
 
     def encode(self, text, add_special_tokens):
         return list(map(ord, "^" * add_special_tokens + text))
@@ -61,9 +61,58 @@ def test_a_long_pair_is_left_out_whole():
     assert ([len(ids) for ids in encoded.input_ids], encoded.too_long) == ([fits], ["long"])
 
 
-def test_a_template_that_hides_where_the_answer_starts_is_refused():
+def each_turn(body, asking="<assistant>"):
+    return f"{{% for m in messages %}}{body}{{% endfor %}}{{% if asking %}}{asking}{{% endif %}}"
+
+
+# Each has one trait of a family's template.
+SYSTEM_IN_LAST_TURN = each_turn(
+    "{% if m.role == 'user' %}[{{ messages[0].content + ' ' if loop.last and messages[0].role == 'system' }}"
+    "{{ m.content }}]{% elif m.role == 'assistant' %} {{ m.content }}|{% endif %}",
+    asking="",
+)
+NO_SYSTEM = each_turn("{{ refuse() if m.role == 'system' }}<{{ m.role }}>{{ m.content | trim }}|\n")
+CLOSES_ITS_THINKING = each_turn("<{{ m.role }}>{{ m.content }}|", asking="<assistant><mind></mind>")
+OPENS_THINKING = each_turn("<{{ m.role }}>{{ m.content.split('</think>')[-1] }}|", asking="<assistant><think>\n")
+OWN_FIELD = each_turn("<{{ m.role }}>{% if m.thinking %}({{ m.thinking }}){% endif %}{{ m.content }}|")
+SWITCHED = each_turn("<{{ m.role }}>{{ m.content }}|", asking="<assistant>{{ '' if enable_thinking else '<calm>' }}")
+PLAIN, THOUGHT, TAGGED = {"content": "a"}, {"content": "a", THINKING: "hm"}, {"content": "<think>hm</think> a"}
+START = "<system>s|<user>q|<assistant>"
+
+
+@pytest.mark.parametrize(
+    ("template", "answer", "without_loss", "with_loss"),
+    [
+        (SYSTEM_IN_LAST_TURN, PLAIN, "[s q]", " a|"),
+        (NO_SYSTEM, PLAIN, "<user>s\n\nq|\n<assistant>", "a|"),
+        (CLOSES_ITS_THINKING, PLAIN, f"{START}<mind></mind>", "a|"),
+        (OPENS_THINKING, THOUGHT, f"{START}<think>\n", "hm\n</think>\n\na|"),
+        (OPENS_THINKING, TAGGED, f"{START}<think>\n", "hm\n</think>\n\na|"),
+        (OPENS_THINKING, {"content": "hm</think>a"}, f"{START}<think>\n", "hm\n</think>\n\na|"),
+        (OPENS_THINKING, PLAIN, f"{START}<think>\n\n</think>\n\n", "a|"),
+        (OWN_FIELD, THOUGHT, START, "(hm)a|"),
+        (OWN_FIELD, {"content": "a", THINKING: "a"}, START, "(a)a|"),
+        (SWITCHED, THOUGHT, START, "<think>\nhm\n</think>\n\na|"),
+        (SWITCHED, {"content": "a", THINKING: "a"}, START, "<think>\na\n</think>\n\na|"),
+        (SWITCHED, PLAIN, f"{START}<calm>", "a|"),
+    ],
+)
+def test_the_query_is_what_an_engine_would_send(template, answer, without_loss, with_loss):
+    messages = [{"role": "system", "content": "s"}, *chat("q"), {"role": "assistant", **answer}]
+    encoded = encode([Pair("", messages)], Letters(template), 100)
+    assert "".join(map(chr, encoded.input_ids[0])) == without_loss + with_loss
+    assert list(encoded.labels[0]) == [NO_LOSS] * len(without_loss) + list(map(ord, with_loss))
+
+
+def test_a_template_that_leaves_the_answer_out_is_refused():
     with pytest.raises(LabError, match="line 3: the model's chat template"):
-        encode([Pair("line 3", chat("q", "a"))], Letters(TURNS + "{{ '<think>' if asking }}"), 100)
+        encode([Pair("line 3", chat("q", "a"))], Letters(each_turn("{{ m.content if m.role == 'user' }}")), 100)
+
+
+@pytest.mark.parametrize("name", ["reasoning_content", "Reasoning", "thinking"])
+def test_a_pair_keeps_its_thinking(write_rows, name):
+    [pair] = read_pairs(write_rows([{"messages": [*chat("q"), {"role": "assistant", "content": "a", name: "hm"}]}]))
+    assert pair.messages[-1] == {"role": "assistant", **THOUGHT}
 
 
 def test_bad_rows_are_named_before_torch_is_needed(hdflow, tmp_path):
