@@ -18,9 +18,9 @@ def collect(
     sources: Annotated[
         list[str],
         Argument(
-            metavar="FILE|BENCHMARK|RUN...",
+            metavar="FILE|BENCHMARK|RUN|ARCHIVE...",
             help="Problems to solve (files, folders of `hdflow synth`, or benchmarks such as gsm8k:train), "
-            "and folders of `hdflow eval`, whose traces are read.",
+            "and folders of `hdflow eval` or --archive-dir, whose traces are read.",
         ),
     ],
     out: Annotated[Path, Option(metavar="DIR", help="Where the pairs go. Give it again to resume.")],
@@ -30,6 +30,12 @@ def collect(
     api_key: Annotated[str | None, Option(metavar="KEY", envvar="HDFLOW_API_KEY", help="The service's key.")] = None,
     mode: Annotated[str, Option("--mode", metavar="MODE", help="How the teacher thinks.")] = "hybrid",
     validation: Annotated[float, Option(metavar="SHARE", min=0, max=0.5, help="Of the problems, held out.")] = 0.05,
+    min_confidence: Annotated[
+        float | None, Option(metavar="P", min=0, max=1, help="Keep only jobs that were this sure of their answers.")
+    ] = None,
+    slow_to_fast: Annotated[
+        bool, Option("--slow-to-fast", help="Also pair a slow job's first prompt with its short, verified solution.")
+    ] = False,
     sample: Annotated[int | None, Option(metavar="N", min=1, help="Take at most this many from each source.")] = None,
     data_dir: Annotated[Path | None, Option(metavar="DIR", help="Benchmark data, in place of downloads.")] = None,
     with_check: Annotated[bool, Option("--with-check", help="Send checks, to replace the model's verdicts.")] = False,
@@ -45,6 +51,8 @@ def collect(
     with needs("synth"):
         from hdflow.client import DEFAULT_URL
         from hdflow_lab.collection import pairs
+        from hdflow_lab.collection.archives import archive_files
+        from hdflow_lab.collection.rows import Choice
         from hdflow_lab.collection.solving import Assignment
         from hdflow_lab.collection.sources import load
         from hdflow_lab.errors import LabError
@@ -55,7 +63,8 @@ def collect(
         from hdflow_lab.steps import Steps
 
     runs = [Path(source) for source in sources if is_run_folder(Path(source))]
-    unsolved = [source for source in sources if Path(source) not in runs]
+    archived = {source: archive_files(Path(source)) for source in sources}
+    unsolved = [source for source in sources if Path(source) not in runs and not archived[source]]
     options = {name.replace("-", "_"): value for name, value in _pairs(option).items()}
     settings = Settings(seed=seed, with_check=with_check, max_tokens=max_tokens, timeout_s=timeout, options=options)
     sandbox = Sandbox(sandbox_url, os.environ.get("HDFLOW_SANDBOX_TOKEN"))
@@ -63,12 +72,16 @@ def collect(
         problems = load(unsolved, data_dir, sample, seed)
         service = Service(url or DEFAULT_URL, api_key, [mode])
         assignment = Assignment(problems, service, settings, retry_errors) if problems else None
-        tally = asyncio.run(pairs.collect(assignment, runs, out, validation, sandbox, Steps(concurrency)))
+        archives = list(dict.fromkeys(file for files in archived.values() for file in files))
+        found, choice = pairs.Sources(assignment, runs, archives), Choice(validation, min_confidence, slow_to_fast)
+        tally = asyncio.run(pairs.collect(found, choice, out, sandbox, Steps(concurrency)))
     except (LabError, OSError) as error:
         raise CommandError(printable(str(error))) from error
     typer.echo(f"{tally.calls.total():>9,}  calls in {tally.traces:,} traces")
     for fate, count in sorted(tally.calls.items(), key=lambda item: (not item[0].is_kept, -item[1])):
         typer.echo(f"{count:>9,}  {fate}")
+    if slow_to_fast:
+        typer.echo(f"{tally.slow_to_fast:>9,}  added: slow job's short solution, under a quick prompt")
     if tally.failed_jobs:
         typer.echo(f"{tally.failed_jobs:,} of the jobs failed. --retry-errors solves their problems again.")
     if not tally.pairs["train"]:

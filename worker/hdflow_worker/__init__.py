@@ -3,6 +3,7 @@
 The lab uses what is exported here, and nothing else of the worker's.
 """
 
+from hdflow_worker.archive import ARCHIVE_FILES, ArchivedJob
 from hdflow_worker.engine import Engine
 from hdflow_worker.reasoning.policy.belief import Belief, Evidence, evidence, gain_features, weigh
 from hdflow_worker.reasoning.policy.decision import Goal, decide
@@ -23,7 +24,9 @@ from hdflow_worker.reasoning.steps.program import Execution
 from hdflow_worker.sandbox import SandboxClient
 
 __all__ = [
+    "ARCHIVE_FILES",
     "JUDGE",
+    "ArchivedJob",
     "Belief",
     "Conventions",
     "Draft",

@@ -11,12 +11,13 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from prometheus_client import Counter
 from pydantic import BaseModel
 
 from hdflow.events import Event
-from hdflow.job import Job
+from hdflow.job import Job, Message
 from hdflow.result import Result
 
 ARCHIVE_FILES = "jobs-*.jsonl.gz"
@@ -38,6 +39,10 @@ class ArchivedJob(BaseModel):
     accepted_at: float
     """Unix time."""
     problem: str
+    request: dict[str, Any] = {}
+    """Its other fields, such as `check`, where they differ from the defaults."""
+    messages: list[Message] | None = None
+    """The conversation, if the job came as a chat completion."""
     files: list[str] = []
     """Their names. Their contents are not kept."""
     result: Result
@@ -66,6 +71,8 @@ class Archive:
         entry = ArchivedJob.model_construct(
             accepted_at=job.accepted_at,
             problem=job.request.problem,
+            request=job.request.model_dump(exclude={"problem", "files"}, exclude_defaults=True),
+            messages=job.chat.messages if job.chat else None,
             files=[file.name for file in job.request.files],
             result=result,
             events=list(events),

@@ -1,15 +1,13 @@
-"""What `hdflow collect` does: from problems and saved runs to the files that `hdflow tune` reads."""
+"""What `hdflow collect` does: from problems, saved runs and archives to the files that `hdflow tune` reads."""
 
-import json
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
-from pydantic import BaseModel, Field
-
-from hdflow_lab.collection.sifting import Fate, sift
+from hdflow_lab.collection.archives import as_prompt, jobs_in
+from hdflow_lab.collection.rows import Choice, Rows, Solved, Tally
 from hdflow_lab.collection.solving import Assignment, solve
 from hdflow_lab.collection.sources import has_truth, leak_warnings
 from hdflow_lab.errors import LabError
@@ -24,18 +22,12 @@ from hdflow_lab.steps import Steps
 SPLITS = ("train", "validation")
 
 
-class Tally(BaseModel):
-    """`pairs.json`."""
-
-    version: int = 1
-    traces: int = 0
-    failed_jobs: int = 0
-    calls: Counter[Fate] = Field(default_factory=Counter)
-    stages: Counter[str] = Field(default_factory=Counter)
-    """Of the pairs."""
-    pairs: Counter[str] = Field(default_factory=Counter)
-    """By split."""
-    warnings: list[str] = Field(default_factory=list)
+@dataclass(frozen=True)
+class Sources:
+    assignment: Assignment | None
+    """The problems that the service has yet to solve."""
+    runs: Sequence[Path]
+    archive_files: Sequence[Path]
 
 
 @dataclass(frozen=True)
@@ -48,13 +40,12 @@ class Trace:
     problem: str
 
 
-async def collect(
-    assignment: Assignment | None, runs: Sequence[Path], out: Path, validation: float, sandbox: Sandbox, steps: Steps
-) -> Tally:
+async def collect(sources: Sources, choice: Choice, out: Path, sandbox: Sandbox, steps: Steps) -> Tally:
+    assignment = sources.assignment
     if not (out / "pairs.json").exists() and any((out / f"{split}.jsonl").exists() for split in SPLITS):
         raise LabError(f"{out} holds training data that `hdflow collect` did not write. Give another --out.")
     own = out / "traces"
-    folders = [RunFolder(path) for path in runs if path.resolve() != own.resolve()]
+    folders = [RunFolder(path) for path in sources.runs if path.resolve() != own.resolve()]
     given = [*(assignment.problems if assignment else ()), *(p for each in folders for p in each.problems.values())]
     for warning in (warned := leak_warnings(given)):
         steps.console.print(warning)
@@ -68,9 +59,10 @@ async def collect(
             if assignment:
                 await solve(assignment, folders[-1], steps)
             tally = Tally(warnings=leak_warnings(problem for each in folders for problem in each.problems.values()))
-            for warning in set(tally.warnings) - set(warned):
-                steps.console.print(warning)
-            await _write(folders, out, validation, tally, sandbox)
+            await _write(folders, sources.archive_files, out, choice, tally, sandbox)
+    for warning in tally.warnings:
+        if warning not in warned:
+            steps.console.print(warning)
     return tally
 
 
@@ -79,7 +71,9 @@ def split_of(problem: str, validation: float) -> str:
     return "validation" if int(digest("split", problem), 16) < validation * 16**16 else "train"
 
 
-async def _write(folders: Sequence[RunFolder], out: Path, validation: float, tally: Tally, sandbox: Sandbox) -> None:
+async def _write(
+    folders: Sequence[RunFolder], archives: Sequence[Path], out: Path, choice: Choice, tally: Tally, sandbox: Sandbox
+) -> None:
     traces = [
         Trace(folder, mode, offset, record.problem)
         for folder in folders
@@ -93,40 +87,27 @@ async def _write(folders: Sequence[RunFolder], out: Path, validation: float, tal
         return await trace.folder.grades(trace.folder.results(trace.mode).at(trace.offset), sandbox)
 
     truths = await Steps(GRADED_AT_ONCE).map("Grading", grade, traces)
-    seen: set[str] = set()
+
+    def from_runs(split: str) -> Iterator[Solved]:
+        for trace, truth in zip(traces, truths, strict=True):
+            problem = trace.folder.problems[trace.problem]
+            if split_of(problem.problem, choice.validation) == split:
+                record = trace.folder.results(trace.mode).at(trace.offset)
+                tally.failed_jobs += record.result.status != "succeeded"
+                asked = None if problem.tests else [{"role": "user", "content": problem.problem}]
+                yield Solved(trace.problem, problem.origin, trace.mode, asked, record.result, record.events, truth)
+
+    def from_archives(split: str) -> Iterator[Solved]:
+        for job in (job for file in archives for job in jobs_in(file, tally.warnings.append)):
+            if split_of(job.problem, choice.validation) == split:
+                result = job.result
+                yield Solved(digest(job.problem), f"job {result.id}", result.mode, as_prompt(job), result, job.events)
+
     if not (out / "pairs.json").exists():  # Marks the folder as ours before a kill can leave only pairs in it.
         replace(out / "pairs.json", [tally.model_dump_json(indent=2), "\n"])
+    rows = Rows(choice, tally)
     for split in SPLITS:
-        lines = (
-            line
-            for trace, truth in zip(traces, truths, strict=True)
-            if split_of(trace.folder.problems[trace.problem].problem, validation) == split
-            for line in _lines(trace, truth, split, tally, seen)
-        )
-        replace(out / f"{split}.jsonl", lines)
+        everything = chain(from_runs(split), from_archives(split))
+        replace(out / f"{split}.jsonl", (line for solved in everything for line in rows.of(solved, split)))
+    tally.warnings = list(dict.fromkeys(tally.warnings))
     replace(out / "pairs.json", [tally.model_dump_json(indent=2), "\n"])
-
-
-def _lines(trace: Trace, truth: dict[str, bool] | None, split: str, tally: Tally, seen: set[str]) -> Iterator[str]:
-    record = trace.folder.results(trace.mode).at(trace.offset)
-    tally.traces += 1
-    tally.failed_jobs += record.result.status != "succeeded"
-    for call, fate in sift(record.events, truth):
-        messages = [*call.messages, {"role": "assistant", "content": call.reply}]
-        if fate.is_kept and (key := digest(messages)) in seen:
-            fate = Fate.REPEATED
-        tally.calls[fate] += 1
-        if fate.is_kept:
-            seen.add(key)
-            tally.stages[call.stage] += 1
-            tally.pairs[split] += 1
-            row = {
-                "messages": messages,
-                "problem_id": trace.problem,
-                "origin": trace.folder.problems[trace.problem].origin,
-                "mode": trace.mode,
-                "trial": call.trial,
-                "stage": call.stage,
-                "kept_as": fate.name.lower(),
-            }
-            yield json.dumps(row, ensure_ascii=False) + "\n"

@@ -2,23 +2,32 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from enum import StrEnum
 
-from hdflow.events import Call, Event, Plan, Program, Proposed, Verdict
+from hdflow.events import DESIGN, FORMULATE, Call, Event, Plan, Program, Proposed, Verdict
+from hdflow.job import Message
+from hdflow.result import Result
+from hdflow_lab.tuning.pair_file import ROLES
 from hdflow_worker import Execution
 
 
 class Fate(StrEnum):
     RIGHT = "kept: solution that the answer or check confirms"
     VERIFIED = "kept: solution that passed verification"
+    CONFIDENT = "kept: solution with the answer that the job was sure of"
     VERDICT = "kept: verdict"
     WRONG = "dropped: solution that the answer or check refutes"
     UNVERIFIED = "dropped: solution that did not pass verification"
+    UNSURE = "dropped: call of a job with too low a confidence, or none"
+    OUTVOTED = "dropped: solution with another answer than the job's"
     CONTRADICTED = "dropped: verdict that the answer or check contradicts"
     NO_ANSWER = "dropped: work that led to no answer"
     UNREADABLE = "dropped: reply that the worker could not read"
     CRASHED = "dropped: program that failed"
     CUT_OFF = "dropped: reply that was cut off"
+    FORCED = "dropped: reply after thinking that was cut off"
+    NOT_TEXT = "dropped: call with tools, images or a reply to go on with"
     REPEATED = "dropped: repeat of another pair"
 
     @property
@@ -26,9 +35,22 @@ class Fate(StrEnum):
         return self.startswith("kept")
 
 
+@dataclass(frozen=True)
+class Solution:
+    """A trial's calls and programs since its last attempt, and the answer that they led to."""
+
+    steps: list[Call | Program]
+    attempt: Proposed
+
+    @property
+    def calls(self) -> list[Call]:
+        return [step for step in self.steps if isinstance(step, Call)]
+
+
 def sift(events: Sequence[Event], truth: Mapping[str, bool] | None) -> list[tuple[Call, Fate]]:
     """Every call with its fate. `truth` says which answers are right, if the problem has an answer or a check."""
-    fates = dict(_solutions(events, truth)) | dict(_verdicts(events, truth))
+    fates = {call.call: _fate(each.attempt, events, truth) for each in solutions(events) for call in each.calls}
+    fates |= _verdicts(events, truth)
     flaws = dict(_flaws(events))
     sifted = []
     for call in (event for event in events if isinstance(event, Call)):
@@ -37,20 +59,46 @@ def sift(events: Sequence[Event], truth: Mapping[str, bool] | None) -> list[tupl
     return sifted
 
 
-def _solutions(events: Sequence[Event], truth: Mapping[str, bool] | None) -> Iterator[tuple[int, Fate]]:
-    """A solution is a trial's calls since its last attempt. They share the fate of the answer that they led to."""
-    open_calls: defaultdict[str, list[int]] = defaultdict(list)
+def sift_by_confidence(
+    events: Sequence[Event], truth: Mapping[str, bool] | None, result: Result, least: float
+) -> list[tuple[Call, Fate]]:
+    """Keeps nothing of a job that was less sure. Where no truth is known, a sure job's answer stands in for it."""
+    if result.answer is None or result.confidence is None or result.confidence < least:
+        return [(event, Fate.UNSURE) for event in events if isinstance(event, Call)]
+    if truth is not None:
+        return sift(events, truth)
+    attempts = [event for event in events if isinstance(event, Proposed) and event.answer is not None]
+    spellings = {result.answer, *(candidate.answer for candidate in result.candidates[:1])}
+    winners = {attempt.candidate for attempt in attempts if attempt.answer in spellings}
+    # A check passes one spelling of an answer, and may refuse another.
+    refused = {each.answer for each in events if isinstance(each, Verdict) and each.by == "check" and not each.passed}
+    agrees = {each.answer or "": each.candidate in winners and each.answer not in refused for each in attempts}
+    renamed = {Fate.RIGHT: Fate.CONFIDENT, Fate.WRONG: Fate.OUTVOTED}
+    return [(call, renamed.get(fate, fate)) for call, fate in sift(events, agrees)]
+
+
+def solutions(events: Sequence[Event]) -> Iterator[Solution]:
+    steps: defaultdict[str, list[Call | Program]] = defaultdict(list)
     for event in events:
-        if isinstance(event, Call):
-            open_calls[event.trial].append(event.call)
-        elif isinstance(event, Proposed):
-            if event.answer is None:
-                fate = Fate.NO_ANSWER
-            elif truth is not None:
-                fate = Fate.RIGHT if truth[event.answer] else Fate.WRONG
-            else:
-                fate = Fate.VERIFIED if _passed(event, events) else Fate.UNVERIFIED
-            yield from ((call, fate) for call in open_calls.pop(event.trial, ()))
+        if isinstance(event, Call | Program):
+            steps[event.trial].append(event)
+        elif isinstance(event, Proposed) and (solution := Solution(steps.pop(event.trial, []), event)).calls:
+            yield solution
+
+
+def is_plain_text(prompt: Sequence[Message]) -> bool:
+    """`hdflow tune` takes no tools or images, nor a turn that the reply only goes on with."""
+    return prompt[-1]["role"] != "assistant" and all(
+        isinstance(turn.get("content"), str) and turn["role"] in ROLES and not turn.get("tool_calls") for turn in prompt
+    )
+
+
+def _fate(attempt: Proposed, events: Sequence[Event], truth: Mapping[str, bool] | None) -> Fate:
+    if attempt.answer is None:
+        return Fate.NO_ANSWER
+    if truth is not None:
+        return Fate.RIGHT if truth[attempt.answer] else Fate.WRONG
+    return Fate.VERIFIED if _passed(attempt, events) else Fate.UNVERIFIED
 
 
 def _passed(attempt: Proposed, events: Sequence[Event]) -> bool:
@@ -84,17 +132,26 @@ def _flaws(events: Sequence[Event]) -> Iterator[tuple[int, Fate]]:
     for event in events:
         if isinstance(event, Call):
             before = last_of_trial.get(event.trial)
-            if before and (event.stage == "formulate" or event.stage == before.stage == "design"):
+            if before and (event.stage == FORMULATE or event.stage == before.stage == DESIGN):
                 yield before.call, Fate.UNREADABLE
             if not event.is_whole:
                 yield event.call, Fate.CUT_OFF
             elif not event.reply.strip():
                 yield event.call, Fate.UNREADABLE
+            elif _closes(event, last_of_expert.get((event.trial, event.expert))):
+                yield event.call, Fate.FORCED
+            elif event.tool_calls or not is_plain_text(event.messages):
+                yield event.call, Fate.NOT_TEXT
             last_of_trial[event.trial] = last_of_expert[event.trial, event.expert] = event
         elif isinstance(event, Plan) and event.source == "fallback":
-            if (design := last_of_trial.get(event.trial)) and design.stage == "design":
+            if (design := last_of_trial.get(event.trial)) and design.stage == DESIGN:
                 yield design.call, Fate.UNREADABLE
         elif isinstance(event, Program):
             author = last_of_expert.get((event.trial, event.expert))
             if author and Execution(event.code, event).error:
                 yield author.call, Fate.CRASHED
+
+
+def _closes(call: Call, before: Call | None) -> bool:
+    """Whether it makes the model answer from thinking that led to no reply. Its prompt holds that thinking."""
+    return bool(before and before.stage == call.stage and before.reasoning.strip() and not before.reply.strip())

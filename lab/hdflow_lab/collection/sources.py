@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from hdflow_lab.benchmarks import BENCHMARKS
+from hdflow_lab.errors import LabError
 from hdflow_lab.evaluation.selection import Selection
 from hdflow_lab.problem_file import read_problems
 from hdflow_lab.problems import Problem, digest, identified
@@ -14,6 +15,8 @@ def load(sources: Sequence[str], data_dir: Path | None, sample: int | None, seed
     problems: dict[str, Problem] = {}
     for source in sources:
         path = Path(source) / "problems.jsonl" if (Path(source) / "funnel.json").is_file() else Path(source)
+        if path.is_dir() and source.partition(":")[0] not in BENCHMARKS and not any(path.iterdir()):
+            raise LabError(f"{source} is empty. An archive has files once a job has ended.")
         pool = read_problems(path, graded=False) if path.is_file() else Selection([source], data_dir).problems()
         for problem in sorted(pool, key=lambda problem: digest(seed, problem.problem))[:sample] if sample else pool:
             if problem.problem not in problems or not has_truth(problems[problem.problem]):
