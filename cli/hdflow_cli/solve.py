@@ -14,7 +14,8 @@ from hdflow_cli.errors import CommandError
 from hdflow_cli.flags import flag_name, with_flags
 from hdflow_cli.settings import EngineSettings, SandboxChoice
 
-FILE_FLAGS = {"files": "--file", "answer_schema": "--schema", "tests": "--tests"}
+UNQUOTED_FLAGS = {"files": "--file", "answer_schema": "--schema", "tests": "--tests", "metadata": "--metadata"}
+"""By field. Their values may be too long to repeat in an error."""
 
 
 @with_flags({"Without --url": [EngineSettings, SandboxChoice]})
@@ -29,8 +30,11 @@ def solve(
     schema: Annotated[Path | None, typer.Option("--schema", "--answer-schema", help="A JSON Schema's file.")] = None,
     tests: Annotated[Path | None, typer.Option(help="A Python file of asserts. The answer is then code.")] = None,
     thinking: Annotated[str | None, typer.Option(help="The model's own thinking: auto, on or off.")] = None,
+    temperature: Annotated[float | None, typer.Option(help="In place of the model's own: 0 to 2.")] = None,
+    top_p: Annotated[float | None, typer.Option(help="In place of the model's own: 0 to 1.")] = None,
     min_confidence: Annotated[float | None, typer.Option(help="Go on until the answer is this sure: 0 to 1.")] = None,
     preset: Annotated[str | None, typer.Option(help="One of the service's presets.")] = None,
+    metadata: Annotated[list[str] | None, typer.Option(help="NAME=VALUE, returned with it. Repeatable.")] = None,
     effort: Annotated[str | None, typer.Option(help="low, medium or high.")] = None,
     max_tokens: Annotated[int | None, typer.Option(help="Generated tokens over all calls.")] = None,
     timeout_s: Annotated[float | None, typer.Option(help="Seconds until the deadline.")] = None,
@@ -42,6 +46,9 @@ def solve(
     """Solve one problem, with live progress. Without --url, a local stack is started for it."""
     if url and (given := [name for name, value in flags.items() if value is not None]):
         raise CommandError(f"{flag_name(given[0])} is for a local stack, but --url or HDFLOW_URL names a running one.")
+    options = {
+        name.lower().replace("-", "_"): value for name, value in _by_name("--option", option, "trials=5").items()
+    }
     request = _request(
         problem=_read_problem(problem),
         mode=mode,
@@ -50,13 +57,16 @@ def solve(
         answer_schema=schema and _read_json(schema),
         tests=tests and _read_text(tests),
         thinking=thinking,
+        temperature=temperature,
+        top_p=top_p,
         min_confidence=min_confidence,
         model=preset,
+        metadata=_by_name("--metadata", metadata, "ticket=17") or None,
         effort=effort,
         max_tokens=max_tokens,
         timeout_s=timeout_s,
         seed=seed,
-        options=dict(map(_name_and_value, option or [])) or None,
+        options=options or None,
     )
     from hdflow_cli import solving
 
@@ -107,11 +117,14 @@ def _text(data: bytes, source: str) -> str:
         raise CommandError(f"{source} is not UTF-8 text: see byte {error.start}.") from None
 
 
-def _name_and_value(option: str) -> tuple[str, str]:
-    name, equals, value = option.partition("=")
-    if not equals:
-        raise CommandError(f"--option is {option!r}: it should be NAME=VALUE, such as trials=5.")
-    return name.strip().lower().replace("-", "_"), value.strip()
+def _by_name(flag: str, pairs: list[str] | None, example: str) -> dict[str, str]:
+    values = {}
+    for pair in pairs or []:
+        name, equals, value = pair.partition("=")
+        if not equals:
+            raise CommandError(f"{flag} is {pair!r}: it should be NAME=VALUE, such as {example}.")
+        values[name.strip()] = value.strip()
+    return values
 
 
 def _request(**fields: Any) -> SolveRequest:
@@ -124,7 +137,7 @@ def _request(**fields: Any) -> SolveRequest:
         message = _message(invalid)
         if name == "problem":
             raise CommandError(f"The problem is not usable: {message}") from None
-        if flag := FILE_FLAGS.get(name):
+        if flag := UNQUOTED_FLAGS.get(name):
             raise CommandError(f"{flag} is not usable: {message}") from None
         if error["type"] == "extra_forbidden":
             message = f"the options are {', '.join(Options.model_fields)}"

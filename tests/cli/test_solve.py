@@ -34,8 +34,11 @@ def test_flags_and_standard_input_make_the_request(solve, stack, tmp_path):
     check = tmp_path / "check.py"
     check.write_bytes("\ufeffdef check(answer):\r\n    return answer == '42'\r\n".encode())
     flags = ["--mode", "hybrid", "--check", check, "--max-tokens", 50, "--option", "max-experts = 3", "--json"]
-    result = solve(*flags, "--effort", "low", "--seed", 7, input="Sechs mal sieben, bitte schön?\n")
+    result = solve(
+        *flags, "--effort", "low", "--seed", 7, "--metadata", "Ticket = 17", input="Sechs mal sieben, bitte schön?\n"
+    )
     assert json.loads(result.stdout)["verified_by"] == "check"
+    assert json.loads(result.stdout)["metadata"] == {"Ticket": "17"}
     assert result.stderr == ""
     [request] = stack.engine.requests
     assert "bitte schön?" in request.prompt
@@ -123,6 +126,9 @@ def test_ctrl_c_stops_the_model(start, stack):
         (["x", "--tests", "missing.py"], None, "Cannot read missing.py"),
         (["x", "--thinking", "hard"], None, "--thinking is 'hard'"),
         (["x", "--min-confidence", "90"], None, "--min-confidence is 90.0"),
+        (["x", "--temperature", "3"], None, "--temperature is 3.0"),
+        (["x", "--top-p", "95"], None, "--top-p is 95.0"),
+        (["x", "--metadata", "ticket"], None, "--metadata is 'ticket'"),
         (["x", "--model", "m"], None, "--model is for a local stack"),
         (["x"], None, "No result from http://127.0.0.1"),
     ],
