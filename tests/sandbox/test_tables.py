@@ -219,3 +219,20 @@ def test_a_workbook_has_a_limit_on_its_cells(monkeypatch):
     monkeypatch.setattr(workbooks, "MOST_CELLS", 11)
     with pytest.raises(Unreadable, match="more than 11 cells"):
         prepare("a.xlsx", workbook(A=ROWS))
+
+
+@pytest.mark.parametrize("other", ["ACME", "Acme.", "\uff21cme"])
+def test_labels_that_may_be_one_are_kept_and_warned_of(other):
+    cells, view = column("Acme", "Zeta", other)
+    assert cells == ["Acme", "Zeta", other]
+    assert f"Row 4, column value: {other!r} may mean the same as 'Acme'" in view.doubts[0]
+
+
+@pytest.mark.parametrize("name", ["t.json", "t.jsonl"])
+@pytest.mark.parametrize("text", ['[{"a": 1}, {"a": 2}]', '[\n{"a": 1},\n{"a": 2}\n]\n', '{"a": 1}\n\n{"a": 2}\n'])
+def test_json_and_json_lines_are_read_under_either_extension(name, text, tmp_path, monkeypatch):
+    prepared = prepare(name, text.encode())
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / name).write_bytes(prepared.data)
+    exec(prepared.views[0].opener, scope := {"pd": pd})
+    assert scope["df"].to_dict("list") == {"a": [1, 2]}

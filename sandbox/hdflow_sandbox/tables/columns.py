@@ -1,6 +1,7 @@
 """Gives each column of a table one plain spelling of its numbers or dates."""
 
 import re
+import unicodedata
 from collections import Counter
 from datetime import datetime
 
@@ -11,6 +12,7 @@ from hdflow_sandbox.tables.numbers import CURRENCY, PLAIN, SPREADSHEET_ERROR, Nu
 from hdflow_sandbox.tables.table import Cell, Table, Unreadable
 
 NAMES_A_DATE = re.compile(r"(?<![a-z]) (?: date | datum | fecha ) (?![a-z])  # order_date", re.VERBOSE | re.IGNORECASE)
+LONGEST_LABEL = 60
 SERIAL_DATES = (25_569, 73_051)
 """What a spreadsheet stores for 1970 and for 2100."""
 
@@ -24,6 +26,7 @@ def respell(table: Table, separator: str = "") -> None:
             column.read_numbers(column.marks or marks, separator)
         elif not column.is_numeric:
             column.read_dates()
+            column.compare_spellings()
 
 
 class _Column:
@@ -74,6 +77,17 @@ class _Column:
             self._replace(read | dict.fromkeys(self._missing, ""))
         else:
             self._doubt(self._values[0], "and the dates below it fit no one order of day and month, so they are text")
+
+    def compare_spellings(self) -> None:
+        """`Acme` and `ACME.` may be one customer or two codes, so both stay as they are."""
+        first: dict[str, str] = {}
+        for cell in (cell for cell in self._values if isinstance(cell, str) and len(cell) <= LONGEST_LABEL):
+            folded = " ".join(unicodedata.normalize("NFKC", cell).casefold().rstrip(".").split())
+            if (other := first.setdefault(folded, cell)) != cell and folded not in ("true", "false"):
+                self._doubt(
+                    cell, f"may mean the same as {other!r}, and a program tells them apart unless it folds them"
+                )
+                return
 
     def read_serial_dates(self) -> bool:
         if self._others or not NAMES_A_DATE.search(self._name):

@@ -10,6 +10,17 @@ from hdflow_sandbox.tables.layout import MOST_CELLS
 from hdflow_sandbox.tables.table import Cell, Row, Table, Unreadable, clean
 
 
+def is_in_lines(text: str, suffix: str) -> bool:
+    """By what it holds, since either kind is often saved under the other's extension."""
+    try:
+        value, end = json.JSONDecoder(strict=False).raw_decode(text := text.strip())
+    except (json.JSONDecodeError, RecursionError):
+        return suffix != ".json" and not text.startswith("[")
+    if end < len(text):
+        return "\n" not in text[:end]
+    return suffix != ".json" and not isinstance(value, list) and "\n" not in text
+
+
 def value_in(text: str, in_lines: bool) -> Any:
     if not in_lines:
         return _parsed(text, 0)

@@ -65,7 +65,7 @@ def prepare(name: str, data: bytes) -> Prepared:
         if not is_text:
             raise Unreadable("It is not text. Save it in UTF-8, or give it the extension of what it is")
         text = fenced[1] if (fenced := FENCED.fullmatch(text)) else text
-        prepared = _document(name, text, suffix != ".json") if "json" in suffix else _delimited(name, text, suffix)
+        prepared = (_document if "json" in suffix else _delimited)(name, text, suffix)
     elif is_text and suffix in (".txt", ".md") and data:
         prepared = Prepared(text.encode(), [views.of_text(text, name)])
     elif is_text and decoded.original_encoding == "utf-8":
@@ -117,7 +117,8 @@ def _workbook(name: str, data: bytes) -> Prepared:
     return Prepared(data if is_tidy else workbooks.written(tables), shown)
 
 
-def _document(name: str, text: str, in_lines: bool) -> Prepared:
+def _document(name: str, text: str, suffix: str) -> Prepared:
+    in_lines = documents.is_in_lines(text, suffix)
     value = documents.value_in(text, in_lines)
     if table := documents.table_in(value):
         if (tidied := documents.records(table, value)) != value or in_lines:
