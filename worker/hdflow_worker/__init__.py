@@ -19,6 +19,7 @@ from hdflow_worker.reasoning.reading.values.quantity import Quantity, read_quant
 from hdflow_worker.reasoning.reading.verdict import verdict_in
 from hdflow_worker.reasoning.runtime.draft import Draft
 from hdflow_worker.reasoning.runtime.ports import Run, Transient
+from hdflow_worker.reasoning.runtime.profiles import profile_for
 from hdflow_worker.reasoning.steps.check import JUDGE
 from hdflow_worker.reasoning.steps.program import Execution
 from hdflow_worker.sandbox import SandboxClient
@@ -53,6 +54,7 @@ __all__ = [
     "last_box",
     "lone_answer",
     "plain",
+    "profile_for",
     "read_moment",
     "read_policy",
     "read_quantity",

@@ -3,38 +3,61 @@
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import aclosing, asynccontextmanager
+from typing import Any
 
-from fastapi import FastAPI
+from fastapi import FastAPI, HTTPException
 
-from hdflow.role import health_routes
+from hdflow.role import cancel_all, health_routes
 from hdflow.settings import WorkerSettings
 from hdflow.spans import tracer_provider
 from hdflow.store import WorkerStore
 from hdflow_worker.engine import Engine
 from hdflow_worker.job_run import Tools
 from hdflow_worker.loop import Worker
+from hdflow_worker.profile_choice import override
 from hdflow_worker.reasoning import Prompts, Resources
 from hdflow_worker.sandbox import SandboxClient
+from hdflow_worker.warm_up import warm_up
 
 
 def create_app(settings: WorkerSettings) -> FastAPI:
     """The lifespan starts whether or not Redis, the engine and the sandbox are up, and drains when it ends."""
     prompts = Prompts(settings.prompts_dir)
+    chosen = override(settings.profile, settings.profile_file)
     spans, close_spans = tracer_provider(settings.otlp_endpoint, "hdflow-worker")
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
         store = WorkerStore(settings.redis_url, settings.lease_s, settings.pool)
-        engine = Engine(settings.model_url, settings.model, settings.model_api_key, settings.context_length)
+        engine = Engine(settings.model_url, settings.model, settings.model_api_key, settings.context_length, chosen)
+        app.state.engine = engine
         sandbox = SandboxClient(settings.sandbox_url, settings.sandbox_token)
         tracer = spans.get_tracer("hdflow")
         resources = Resources(engine, sandbox, prompts, settings.call_tokens, settings.program_timeout_s)
         tools = Tools(store, engine, sandbox, tracer, resources)
         app.state.worker = Worker(settings, tools)
         async with aclosing(store), aclosing(engine), aclosing(sandbox), app.state.worker.running():
-            yield
+            warming = asyncio.create_task(warm_up(engine, prompts))
+            try:
+                yield
+            finally:
+                await cancel_all([warming])
         await asyncio.to_thread(close_spans)
 
     app = FastAPI(lifespan=lifespan, openapi_url=None, telemetry={"tracing": False, "metrics": False, "logs": False})
     app.include_router(health_routes(lambda: app.state.worker.unready()))
+
+    @app.get("/model")
+    async def model() -> dict[str, Any]:
+        if fault := await app.state.engine.unready():
+            raise HTTPException(503, fault)
+        served = await app.state.engine.served()
+        profile = served.habits.profile
+        return {
+            "model": served.name,
+            "profile": profile.name,
+            "thinking": profile.thinking,
+            "context_length": served.context_length,
+        }
+
     return app

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from pydantic import DirectoryPath, Field
+from pydantic import DirectoryPath, Field, FilePath
 
 from hdflow.job import DEFAULT_POOL
 from hdflow.settings.role import RoleSettings
@@ -19,8 +19,12 @@ class WorkerSettings(RoleSettings):
     """The engine's API key."""
     context_length: int | None = Field(None, ge=1)
     """The model's context length in tokens. By default, what the engine reports."""
+    profile: str | None = None
+    """How the model thinks and samples, such as qwen3 or r1. By default, found from its name and from what it does."""
+    profile_file: FilePath | None = None
+    """A JSON object whose fields replace those of the profile."""
     call_tokens: int = Field(2048, ge=16)
-    """The most tokens that one step of thinking may generate. Raise it for a model that thinks at length."""
+    """The most tokens in one reply of the model's. Its own thinking has a budget besides."""
     program_timeout_s: float = Field(10, gt=0, le=60)
     """The time that a model's program, or a caller's check, has in the sandbox."""
     prompts_dir: DirectoryPath | None = None

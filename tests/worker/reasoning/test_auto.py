@@ -49,7 +49,7 @@ def stack(stack):
 def test_two_methods_that_agree_end_it(stack):
     stack.engine.script(trial=by_method(chain=says("42 days"), narrated=computes("6 * 7.0")))
     result = stack.client.solve(WORDS)
-    assert (result.mode, *outcome(result)) == ("auto", "42.0", "fast", "methods_agreed", "agreement")
+    assert (result.mode, *outcome(result)) == ("auto", "42", "fast", "methods_agreed", "agreement")
     assert stack.engine.stages == ["triage", "trial", "trial"]
     assert "By reasoning." in result.explanation
 

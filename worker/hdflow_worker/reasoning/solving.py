@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections.abc import Awaitable, Callable
-from typing import Literal
+from functools import partial
 
 from hdflow.errors import JobError
 from hdflow.request import ModeName
@@ -16,7 +16,9 @@ from hdflow_worker.reasoning.modes.hybrid import hybrid
 from hdflow_worker.reasoning.modes.slow import slow
 from hdflow_worker.reasoning.runtime.budget import OutOfTokens
 from hdflow_worker.reasoning.runtime.context import Context
-from hdflow_worker.reasoning.steps import attachments, check, reply
+from hdflow_worker.reasoning.runtime.retries import is_outage
+from hdflow_worker.reasoning.runtime.stages import DIRECT
+from hdflow_worker.reasoning.steps import attachments, check, outcome, reply
 from hdflow_worker.reasoning.voting.ballot import Ballot
 
 # A mode returns a reply only if the model wrote one for the caller's eyes.
@@ -33,6 +35,7 @@ MODES: dict[ModeName, Callable[[Context, Ballot], Awaitable[Reply | None]]] = {
 async def solve(context: Context) -> Solution:
     """The best that the job comes to. Raises `JobError` if it comes to nothing."""
     job, ballot = context.job, Ballot(context)
+    context.best_so_far = partial(_interrupted, context, ballot, "deadline")
     if job.chat:
         reply.hold_back_tokens(context, job.chat)
     try:
@@ -41,14 +44,11 @@ async def solve(context: Context) -> Solution:
             if job.chat and not solution.reply:
                 solution.reply = await reply.write(context, job.chat, solution)
     except TimeoutError:
-        solution = _best(context, ballot, "deadline")
-        if solution.answer is None:
-            limit_s = job.deadline - job.accepted_at
-            raise JobError("deadline_exceeded", f"No answer was found within {limit_s:g} s.", "timeout_s") from None
-        if job.chat:
-            solution.reply = reply.plain_reply(context, job.chat, solution)
-    solution.warnings = context.warnings
-    return solution
+        if best := context.best_so_far():
+            return best
+        limit_s = job.deadline - job.accepted_at
+        raise JobError("deadline_exceeded", f"No answer was found within {limit_s:g} s.", "timeout_s") from None
+    return outcome.explained(context, solution)
 
 
 async def _think(context: Context, ballot: Ballot) -> Solution:
@@ -58,31 +58,25 @@ async def _think(context: Context, ballot: Ballot) -> Solution:
     try:
         written = await MODES[context.request.mode](context, ballot)
     except OutOfTokens:
-        return _best(context, ballot, "budget")
+        return outcome.best(context, ballot, "budget")
     except JobError as failure:
+        # After an outage the job goes on elsewhere, from its trace.
+        if is_outage(failure) or not ballot.ranking():
+            raise
+        context.warn("stopped_early", f"This is the best answer from before a failure: {failure}")
         # A problem may fit the first prompt and not a later, longer one.
-        if failure.error.code == "context_length_exceeded" and ballot.ranking():
-            return _best(context, ballot, "budget")
-        raise
-    solution = _best(context, ballot, "budget" if written and written.finish_reason == "length" else None)
+        return outcome.best(context, ballot, "budget" if failure.error.code == "context_length_exceeded" else None)
+    solution = outcome.best(context, ballot, "budget" if written and written.finish_reason == "length" else None)
     if written and context.job.chat:
-        written.reasoning_tokens = context.usage.completion_tokens - context.usage.by_stage["direct"].completion_tokens
+        written.reasoning_tokens = context.usage.completion_tokens - context.tokens_of[DIRECT.name]
         solution.reply = written
     return solution
 
 
-def _best(context: Context, ballot: Ballot, stopped_by: Literal["budget", "deadline"] | None) -> Solution:
-    ranking = ballot.ranking()
-    # With no answer, working in words is worth more to a reader than a program that failed.
-    unanswered = min(ballot.trials, key=lambda trial: trial.code is not None, default=None)
-    spokesman = ballot.spokesman(ranking[0]) if ranking else unanswered
-    candidates = [ballot.candidate(group) for group in ranking]
-    return Solution(
-        answer=candidates[0].answer if candidates else None,
-        explanation=spokesman.working if spokesman else None,
-        route=context.route,
-        route_reason=context.route_reason,
-        verified_by=candidates[0].verified_by if candidates else None,
-        stopped_by=stopped_by,
-        candidates=candidates,
-    )
+def _interrupted(context: Context, ballot: Ballot, stopped_by: outcome.Stop) -> Solution | None:
+    solution = outcome.best(context, ballot, stopped_by)
+    if solution.answer is None:
+        return None
+    if context.job.chat:
+        solution.reply = reply.plain_reply(context, context.job.chat, solution)
+    return outcome.explained(context, solution)

@@ -7,18 +7,17 @@ from hdflow.events import Verdict
 from hdflow_worker.reasoning.runtime.budget import EFFORTS, trial_limit
 from hdflow_worker.reasoning.runtime.context import Context
 from hdflow_worker.reasoning.runtime.parallel import run_until
+from hdflow_worker.reasoning.runtime.stages import AGGREGATE, ASSERTED, PROSE, RETHINK, VERIFY
 from hdflow_worker.reasoning.steps import chain, check, program
 from hdflow_worker.reasoning.steps.verdict import assess
 from hdflow_worker.reasoning.voting.ballot import Ballot
 from hdflow_worker.reasoning.voting.trial import Trial
 
-SAMPLING = {"temperature": 0.7}
-
 
 async def eop(context: Context, ballot: Ballot) -> None:
     context.take("slow", "requested")
     evaluator = AggregationEvaluator(context, ballot)
-    has_check = context.request.check is not None
+    has_check = context.has_check
 
     async def run_trial(number: int) -> None:
         solver = _program_trial if context.options.python and number % 2 else _prose_trial
@@ -34,7 +33,7 @@ async def eop(context: Context, ballot: Ballot) -> None:
 async def _program_trial(context: Context, ballot: Ballot, name: str) -> Trial:
     """The interpreter and the solver's own asserts evaluate the reasoning."""
     asserts = context.options.reasoning_evaluator
-    call = await context.ask("trial", name, template="asserted", sampling=SAMPLING, asserts=asserts)
+    call = await context.ask(ASSERTED, name, sampled=True, asserts=asserts)
     execution = await program.execute(context, call)
     trial = execution.as_trial("program")
     rejection = await _check(context, ballot, trial)
@@ -49,16 +48,16 @@ async def _program_trial(context: Context, ballot: Ballot, name: str) -> Trial:
 
 async def _prose_trial(context: Context, ballot: Ballot, name: str) -> Trial:
     """The model evaluates the reasoning step by step, and its words are the advice."""
-    call = await context.ask("trial", name, template="fast", sampling=SAMPLING)
+    call = await context.ask(PROSE, name, sampled=True)
     trial = await chain.conclude(context, ballot, "chain", call)
     rejection = await _check(context, ballot, trial)
     if ballot.accepted_by(trial) or not context.options.reasoning_evaluator:
         return trial
-    verdict = await assess(context, "verify", trial, working=trial.working)
+    verdict = await assess(context, VERIFY, trial, working=trial.working)
     if verdict.passed and not rejection:
         return trial
     advice = f"{verdict.reason}\n{rejection or ''}"
-    call = await context.ask("refine", name, template="rethink", working=trial.working, advice=advice)
+    call = await context.ask(RETHINK, name, working=trial.working, advice=advice)
     refined = await chain.conclude(context, ballot, "chain", call)
     if refined.answer is None:
         return trial
@@ -68,9 +67,8 @@ async def _prose_trial(context: Context, ballot: Ballot, name: str) -> Trial:
 
 
 async def _check(context: Context, ballot: Ballot, trial: Trial) -> str | None:
-    if context.request.check is None or not (fault := await check.apply(context, ballot, trial)):
-        return None
-    return f"The answer {trial.answer} is wrong: {fault}"
+    fault = await check.apply(context, ballot, trial)
+    return fault and f"The answer {trial.answer} is wrong: {fault}"
 
 
 class AggregationEvaluator:
@@ -89,6 +87,6 @@ class AggregationEvaluator:
             if shown in self._verdicts:
                 self._context.record(self._verdicts[shown].model_copy(update={"trial": trial.name}))
             else:
-                self._verdicts[shown] = await assess(self._context, "aggregate", trial, working=working)
+                self._verdicts[shown] = await assess(self._context, AGGREGATE, trial, working=working)
         if self._verdicts[shown].passed:
             self._ballot.accept(trial, "self")

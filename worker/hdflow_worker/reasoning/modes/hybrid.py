@@ -3,6 +3,7 @@
 from hdflow_worker.reasoning.modes.fast import think_fast
 from hdflow_worker.reasoning.modes.slow import think_slowly
 from hdflow_worker.reasoning.runtime.context import Context
+from hdflow_worker.reasoning.runtime.stages import VERIFY
 from hdflow_worker.reasoning.steps import check
 from hdflow_worker.reasoning.steps.verdict import assess
 from hdflow_worker.reasoning.voting.ballot import Ballot
@@ -10,6 +11,10 @@ from hdflow_worker.reasoning.voting.trial import Trial
 
 
 async def hybrid(context: Context, ballot: Ballot) -> None:
+    if not context.shows_all:
+        context.take("slow", "needs_a_program")
+        await think_slowly(context, ballot)
+        return
     context.take("fast", "first_try")
     trial = await think_fast(context, ballot)
     reason = await _verify(context, ballot, trial)
@@ -24,9 +29,9 @@ async def _verify(context: Context, ballot: Ballot, trial: Trial) -> str:
     """Accepts the trial or not, and gives the reason for the route."""
     if trial.answer is None:
         return "no_answer"
-    if context.request.check is not None:
+    if context.has_check:
         return "check_failed" if await check.apply(context, ballot, trial) else "check_passed"
-    verdict = await assess(context, "verify", trial, working=trial.working)
+    verdict = await assess(context, VERIFY, trial, working=trial.working)
     if verdict.passed:
         ballot.accept(trial, "self")
     return {True: "verdict_passed", False: "verdict_failed", None: "verdict_unreadable"}[verdict.passed]

@@ -1,6 +1,7 @@
 """HDFlow's slow thinking: a workflow is designed, run and judged, and designed anew if it fails."""
 
 from hdflow_worker.reasoning.runtime.context import Context
+from hdflow_worker.reasoning.runtime.stages import JUDGE
 from hdflow_worker.reasoning.steps import chain, check
 from hdflow_worker.reasoning.steps.verdict import assess
 from hdflow_worker.reasoning.steps.workflow import Workflow, design
@@ -30,9 +31,9 @@ async def think_slowly(context: Context, ballot: Ballot) -> None:
 async def _objection(context: Context, ballot: Ballot, workflow: Workflow, trial: Trial) -> str | None:
     if trial.answer is None:
         return "it gave no answer."
-    if context.request.check is not None:
+    if context.has_check:
         return await check.apply(context, ballot, trial)
-    verdict = await assess(context, "judge", trial, review=trial.working, **workflow.briefing())
+    verdict = await assess(context, JUDGE, trial, review=trial.working, **workflow.briefing())
     if verdict.passed:
         ballot.accept(trial, "self")
     return verdict.reason

@@ -8,7 +8,6 @@ from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
 from hdflow.events import Expert
-from hdflow_worker.reasoning.reading.thinking import without_thinking
 
 FLAT_OBJECT = re.compile(r"\{[^{}]*\}")
 LONGEST_ROLE = 600
@@ -37,7 +36,7 @@ def _object(properties: dict[str, Any]) -> dict[str, Any]:
 def read(reply: str, max_experts: int) -> list[Expert] | None:
     """The experts in an order that they can run in, ending on a reviewer, or None if the plan is unusable."""
     team: dict[str, Expert] = {}
-    for card, description in _cards(without_thinking(reply)):
+    for card, description in _cards(reply):
         kind = str(card["expert_type"]).strip().lower()
         name = str(card["name"]).strip()
         needs = card.get("depends_on", list(team)[-1:]) or []

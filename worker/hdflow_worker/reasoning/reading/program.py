@@ -4,19 +4,17 @@ import re
 import textwrap
 
 from hdflow_worker.reasoning.reading.sections import section
-from hdflow_worker.reasoning.reading.thinking import without_thinking
 
 CODE_BLOCK = re.compile(r"^[ \t]*```[ \t]*(\w*)[ \t]*\n(.*?)(?:```|\Z)", re.DOTALL | re.MULTILINE)
 
 
 def program_in(reply: str) -> str:
     """The reply's Python: its blocks up to the first that prints, or all of it if it has no block."""
-    text = without_thinking(reply)
-    blocks = [(language.lower(), code) for language, code in CODE_BLOCK.findall(text) if code.strip()]
+    blocks = [(language.lower(), code) for language, code in CODE_BLOCK.findall(reply) if code.strip()]
     python = [code for language, code in blocks if language.startswith("py")]
     python = python or [code for language, code in blocks if not language]
     if not python:
-        return section(text, "Python Code").split("```")[0].strip()
+        return section(reply, "Python Code").split("```")[0].strip()
     printing = [index for index, code in enumerate(python) if "print(" in code]
     # A model often defines things in one block and uses them in the next.
     return "\n".join(textwrap.dedent(code) for code in python[: printing[0] + 1 if printing else None]).strip()

@@ -1,26 +1,30 @@
 """The one object through which a mode asks the model and runs code."""
 
-import hashlib
-import time
 from collections.abc import Callable, Sequence
-from contextlib import aclosing
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from pydantic_core import to_json
-
-from hdflow.events import Asking, Call, Delta, Event, Program, Routed
+from hdflow.events import Call, Event, Program, Routed
 from hdflow.files import File
 from hdflow.job import Job, Message
-from hdflow.result import Notice, Route
-from hdflow_worker.reasoning.runtime.budget import Budget, token_limit
-from hdflow_worker.reasoning.runtime.draft import Draft
+from hdflow.result import Notice, Route, Solution
+from hdflow_worker.reasoning.runtime.budget import Budget, OutOfTokens, token_limit
+from hdflow_worker.reasoning.runtime.calls import Calls, Question, key_of
 from hdflow_worker.reasoning.runtime.fitting import fit, surely_fits, text_of
 from hdflow_worker.reasoning.runtime.journal import Journal
 from hdflow_worker.reasoning.runtime.ports import Model, Run, Sandbox
-from hdflow_worker.reasoning.runtime.prompts import Prompts
+from hdflow_worker.reasoning.runtime.profiles import Profile
+from hdflow_worker.reasoning.runtime.prompts import Prompts, without_system_turn
 from hdflow_worker.reasoning.runtime.retries import retried
+from hdflow_worker.reasoning.runtime.stages import DIRECT, TRIAGE, Stage
+from hdflow_worker.reasoning.runtime.steering import SWITCHES, Steering
+
+CALL_TOKENS = 2048
+CUT = {
+    "length": ("reply_cut", "A reply was cut off at its limit of tokens."),
+    "repetition": ("reply_looped", "A reply was stopped because the model kept repeating itself."),
+}
 
 
 @dataclass(frozen=True)
@@ -30,7 +34,7 @@ class Resources:
     model: Model
     sandbox: Sandbox
     prompts: Prompts
-    call_tokens: int = 2048
+    call_tokens: int = CALL_TOKENS
     program_timeout_s: float = 10
 
 
@@ -43,6 +47,7 @@ class Context:
         self.job = job
         self.request = job.request
         self.options = job.request.options
+        self.resources = resources
         self.problem = job.request.problem
         """The problem as the prompts show it."""
         self.files = job.request.files
@@ -50,17 +55,22 @@ class Context:
         self.shows_all = True
         """False where the prompts show only a part of the data, so that only a program can find the answer."""
         self.warnings: list[Notice] = []
+        self.cut: dict[str, str] = {}
+        """The trials that had a reply cut off, each with its `finish_reason`."""
+        self.best_so_far: Callable[[], Solution | None] = lambda: None
+        """What the job would return if it had to end now, if it has an answer."""
+        self.has_check = job.request.check is not None or job.request.tests is not None
+        self.rung: int | None = None
         self.route: Route | None = None
         self.route_reason: str | None = None
         self._journal = Journal(record, earlier)
         self.record = self._journal.record
         self.usage = self._journal.usage
+        self.tokens_of, self.model_of = self._journal.tokens_of, self._journal.model_of
         self.budget = Budget(token_limit(job.request), self.usage)
-        self._model = resources.model
-        self._sandbox = resources.sandbox
-        self._prompts = resources.prompts
-        self._call_tokens = resources.call_tokens
-        self._program_timeout_s = resources.program_timeout_s
+        self.steering = Steering(job, resources.call_tokens)
+        self._assigned: dict[str, Model] = {}
+        self._calls = Calls(job, self._journal, self.budget)
         self.messages = job.chat.messages if job.chat else [{"role": "user", "content": job.request.problem}]
         """The caller's own conversation."""
         self.instructions, self._history = _background(self.messages)
@@ -73,55 +83,88 @@ class Context:
         if all(notice.code != code for notice in self.warnings):
             self.warnings.append(Notice(code=code, message=message))
 
+    def assign(self, trial: str, model: Model) -> None:
+        """Gives all of a trial's calls to another model."""
+        self._assigned[trial] = model
+
+    async def profile(self) -> Profile:
+        return (await self.resources.model.served()).habits.profile
+
     async def ask(
         self,
-        stage: str,
+        stage: Stage,
         trial: str,
         *,
-        template: str | None = None,
         expert: str | None = None,
-        max_tokens: int | None = None,
-        sampling: dict[str, Any] | None = None,
+        sampled: bool = False,
+        fields: dict[str, Any] | None = None,
         **working: object,
     ) -> Call:
-        """Asks the model with the stage's template, greedily unless `sampling` says otherwise.
+        """Asks the model with the stage's template, which gets the problem whole and the working trimmed to fit.
 
-        The template gets the problem whole, and the working trimmed to fit.
+        Say `sampled` for a prompt that has been asked before. `fields` are added to the request.
         """
+        model, prompts, call_tokens = (
+            self._assigned.get(trial, self.resources.model),
+            self.resources.prompts,
+            self.resources.call_tokens,
+        )
+        served = await model.served()
+        profile = served.habits.profile
+        thought = self.steering.thought(stage, profile)
+        reply_tokens = int(min(call_tokens, self.budget.left * stage.share)) if stage.share < 1 else call_tokens
+        if reply_tokens < 1:
+            raise OutOfTokens
+        # Thinking with no opening tag shows only at its end, so a model that we have yet to see gets room for it.
+        may_think = thought.expected or not (served.habits.is_known or call_tokens < CALL_TOKENS or stage.share < 1)
+        wanted = int(reply_tokens + (thought.tokens if may_think else 0))
         render = partial(
-            self._prompts.render,
-            template or stage,
+            prompts.render,
+            stage.template,
+            profile,
             problem=self.problem,
             check=self.request.check,
             instructions=self.instructions,
+            files=[file.name for file in self.files],
         )
-        wanted = min(max_tokens or self._call_tokens, self._call_tokens)
-        messages, room = await fit(self._model, render, {"history": self._history, **working}, wanted)
-        request = {"messages": messages, "temperature": 0, **(sampling or {})}
-        key = _key(stage, trial, expert, request)
+        examples = not thought.expected and (profile.examples or stage.template in prompts.overridden)
+        messages, room = await fit(model, render, {"history": self._history, **working}, wanted, examples)
+        request = {"messages": messages, **self.steering.sampling(thought, profile, sampled), **(fields or {})}
+        key = key_of(stage.name, trial, expert, request)
+        request |= self.steering.switches(thought, profile)
         if self.request.seed is not None:
             # Each call has a seed of its own, or trials with one prompt would all write the same.
             request["seed"] = (self.request.seed + int(key, 16)) % 2**31
-        return await self._call(Asking(call=0, stage=stage, trial=trial, expert=expert), key, request, room)
+        return await self._make(
+            Question(model, served, stage, trial, expert, key, request, thought, room, reply_tokens)
+        )
 
-    async def relay(self, stage: str, fields: dict[str, Any]) -> Call:
-        """Sends the caller's conversation to the model as it is."""
-        request = {"messages": self.messages, **fields}
+    async def relay(self, fields: dict[str, Any]) -> Call:
+        """Sends the caller's conversation to the model as it is, for a reply that is the caller's to read."""
+        model = self.resources.model
+        served = await model.served()
+        profile = served.habits.profile
+        thought = self.steering.relayed_thought(profile)
+        is_verbatim = profile.system_turn or self.request.mode == "direct"
+        messages = self.messages if is_verbatim else without_system_turn(self.messages)
+        unsteered = {name: value for name, value in fields.items() if name not in SWITCHES}
+        request = {"messages": messages, **self.steering.relayed_sampling(thought, profile), **unsteered}
         if self.request.seed is not None:
             request["seed"] = self.request.seed
-        key = _key(stage, request)
-        wanted = int(min(self.budget.limit, await self._model.context_length()))
-        if not await surely_fits(self._model, self.messages, fields.get("tools"), wanted):
+        key = key_of(DIRECT.name, request)
+        request |= self.steering.switches(thought, profile)
+        room = int(min(self.budget.limit, served.context_length))
+        if not await surely_fits(model, messages, fields.get("tools"), room):
             # An engine refuses a cap that its context cannot hold, and without one it writes as much as fits.
             request["max_tokens"] = None
-        return await self._call(Asking(call=0, stage=stage, trial=stage), key, request, wanted, may_repeat=True)
+        return await self._make(Question(model, served, DIRECT, DIRECT.name, None, key, request, thought, room, room))
 
     async def run(self, trial: str, code: str, expert: str | None = None) -> Program:
         """Runs a model's program, and puts it in the trace."""
         program = self._journal.earlier_program(trial, code)
         if program is None:
             run = await self.evaluate(code, files=self.files)
-            program = Program(trial=trial, expert=expert, code=code, **run.model_dump())
+            program = Program(trial=trial, expert=expert, code=code, **run.model_dump(exclude={"files"}))
         self.record(program)
         return program
 
@@ -129,60 +172,25 @@ class Context:
         self, code: str, stdin: str = "", timeout_s: float | None = None, files: Sequence[File] = ()
     ) -> Run:
         """Runs a program of ours, which the trace does not show."""
-        run = partial(self._sandbox.run, code, stdin, timeout_s or self._program_timeout_s, files)
-        return await retried(self._sandbox, run)
+        sandbox = self.resources.sandbox
+        timeout_s = timeout_s or self.resources.program_timeout_s
+        return await retried(sandbox, partial(sandbox.run, code, stdin, timeout_s, files))
 
-    async def _call(
-        self, asking: Asking, key: str, request: dict[str, Any], room: int, may_repeat: bool = False
-    ) -> Call:
-        async def once() -> Call:
-            async with self.budget.reserve(room) as granted:
-                numbered = asking.model_copy(update={"call": self._journal.next_call_number()})
-                return await self._stream(numbered, key, {"max_tokens": granted, **request}, granted, may_repeat)
-
-        return self._journal.earlier_call(key) or await retried(self._model, once)
-
-    async def _stream(self, asking: Asking, key: str, request: dict[str, Any], granted: int, may_repeat: bool) -> Call:
-        self._journal.announce(asking)
-        draft, started = Draft(), time.monotonic()
-        try:
-            async with aclosing(self._model.stream(asking.stage, request)) as chunks:
-                async for chunk in chunks:
-                    draft.add(chunk)
-                    if self.request.stream and (chunk.text or chunk.reasoning or chunk.tool_calls):
-                        self._journal.announce(
-                            Delta(
-                                call=asking.call,
-                                text=chunk.text,
-                                reasoning=chunk.reasoning,
-                                tool_calls=chunk.tool_calls,
-                            )
-                        )
-                    if not may_repeat and draft.is_looping:
-                        draft.finish_reason = "repetition"
-                        break
-                    if request["max_tokens"] is None and draft.has_reached(granted):
-                        draft.finish_reason = "length"
-                        break
-        finally:
-            # A call that is cancelled or breaks off is paid for too.
-            call = Call(
-                **asking.model_dump(exclude={"type"}),
-                messages=request["messages"],
-                reply=draft.text,
-                reasoning=draft.reasoning,
-                tool_calls=draft.tool_calls,
-                finish_reason=draft.finish_reason,
-                usage=draft.usage,
-                duration_s=time.monotonic() - started,
-                key=key,
-            )
-            self._journal.charge(call)
+    async def _make(self, question: Question) -> Call:
+        outcome = await self._calls.make(question)
+        call, wish = outcome.call, self.steering.wish
+        if question.stage is TRIAGE:
+            return call
+        if call.finish_reason in CUT:
+            self.cut[call.trial] = call.finish_reason
+            self.warn(*CUT[call.finish_reason])
+        if outcome.is_thinking_cut and question.stage.thinking != "off":
+            self.warn("thinking_cut", "The model's thinking was closed at its budget, and it was asked to answer.")
+        if wish is False and call.reasoning.strip():
+            self.warn("thinking_not_off", "Thinking was switched off, but this model thinks all the same.")
+        if wish and question.served.habits.profile.thinking == "never":
+            self.warn("thinking_not_on", "Thinking was switched on, but this model has none.")
         return call
-
-
-def _key(*parts: object) -> str:
-    return hashlib.blake2b(to_json(parts), digest_size=12).hexdigest()
 
 
 def _background(messages: list[Message]) -> tuple[str, str]:

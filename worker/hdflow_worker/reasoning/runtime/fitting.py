@@ -25,7 +25,7 @@ def text_of(message: Message) -> str:
 
 async def room_for_reply(model: Model, messages: list[Message], wanted: int) -> int:
     """How many of the wanted tokens fit after the prompt. It is negative if the prompt alone is too long."""
-    free = await model.context_length() - TOKENS_PER_PROMPT - TOKENS_PER_TURN * len(messages)
+    free = (await model.served()).context_length - TOKENS_PER_PROMPT - TOKENS_PER_TURN * len(messages)
     text = "\n".join(map(text_of, messages))
     # No token is shorter than a byte, so most prompts need no counting.
     if len(text.encode()) + wanted <= free:
@@ -37,7 +37,7 @@ async def require_room(model: Model, messages: list[Message], wanted: int) -> in
     room = await room_for_reply(model, messages, wanted)
     if room >= min(wanted, SHORTEST_REPLY):
         return room
-    limit = await model.context_length()
+    limit = (await model.served()).context_length
     raise JobError(
         "context_length_exceeded",
         f"`problem` is too long for the model: with its instructions it takes {limit - room} tokens, "
@@ -55,19 +55,23 @@ async def surely_fits(model: Model, messages: list[Message], tools: object, want
     parts = [part for message in messages if isinstance(message.get("content"), list) for part in message["content"]]
     needed = wanted + sum(len(to_json(schema, indent=4)) for schema in schemas if schema)
     needed += TOKENS_PER_IMAGE * sum("image_url" in part for part in parts)
-    might_fit = needed < await model.context_length()
+    might_fit = needed < (await model.served()).context_length
     return await require_room(model, messages, needed if might_fit else min(wanted, SHORTEST_REPLY)) >= needed
 
 
 async def fit(
-    model: Model, render: Callable[..., list[Message]], working: Mapping[str, object], wanted: int
+    model: Model,
+    render: Callable[..., list[Message]],
+    working: Mapping[str, object],
+    wanted: int,
+    examples: bool = False,
 ) -> tuple[list[Message], int]:
     """The fullest prompt that leaves room to reply, and that room.
 
     Worked examples go first, then the start of each long piece of working. The problem is never touched.
     """
-    enough = min(wanted, await model.context_length() // 4)
-    messages = render(examples=True, **working)
+    enough = min(wanted, (await model.served()).context_length // 4)
+    messages = render(examples=examples, **working)
     keep = max((len(value) for value in working.values() if isinstance(value, str)), default=0)
     while (room := await room_for_reply(model, messages, wanted)) < enough:
         keep = max(keep, SHORTEST_WORKING)

@@ -14,11 +14,14 @@ class Journal:
         self.usage = Usage()
         self.announce = record
         """Sends a passing event, which is no part of the trace."""
+        self.tokens_of: Counter[str] = Counter()
+        """Generated tokens, by trial."""
+        self.model_of: dict[str, str | None] = {}
         calls = [event for event in earlier if isinstance(event, Call)]
         for call in calls:
-            self.usage.charge(call.stage, call.usage)
+            self._count(call)
         self._last_call = max((call.call for call in calls), default=0)
-        self._calls = {call.key: call for call in calls if call.finish_reason != "aborted"}
+        self._calls = {call.key: call for call in calls if call.finish_reason not in ("aborted", "abort")}
         self._programs = {(event.trial, event.code): event for event in earlier if isinstance(event, Program)}
         self._recorded = Counter(event.model_dump_json() for event in earlier if isinstance(event, Finding))
 
@@ -33,7 +36,7 @@ class Journal:
         return self._programs.get((trial, code))
 
     def charge(self, call: Call) -> None:
-        self.usage.charge(call.stage, call.usage)
+        self._count(call)
         self.announce(call)
 
     def record(self, finding: Finding) -> None:
@@ -42,3 +45,8 @@ class Journal:
             self._recorded[written] -= 1
         else:
             self.announce(finding)
+
+    def _count(self, call: Call) -> None:
+        self.usage.charge(call.stage, call.usage, call.model)
+        self.tokens_of[call.trial] += call.usage.completion_tokens
+        self.model_of[call.trial] = call.model

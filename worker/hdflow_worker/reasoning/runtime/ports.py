@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field
 from hdflow.errors import JobError
 from hdflow.events import RunStatus
 from hdflow.files import File
-from hdflow.result import Tokens
+from hdflow_worker.reasoning.runtime.habits import Habits
 
 
 class Transient(JobError):
@@ -22,6 +22,17 @@ class Transient(JobError):
 
 
 @dataclass(slots=True)
+class Count:
+    """A call's tokens so far."""
+
+    prompt: int = 0
+    completion: int = 0
+    cached: int = 0
+    hidden: int = 0
+    """Thinking that the engine counts and does not send."""
+
+
+@dataclass(slots=True)
 class Chunk:
     """A piece of a streamed reply."""
 
@@ -29,8 +40,19 @@ class Chunk:
     reasoning: str = ""
     tool_calls: list[dict[str, Any]] | None = None
     finish_reason: str | None = None
-    usage: Tokens | None = None
-    """The call's tokens so far."""
+    count: Count | None = None
+    logprobs: list[dict[str, Any]] | None = None
+
+
+@dataclass(frozen=True)
+class Served:
+    """An engine's model."""
+
+    name: str
+    context_length: int
+    habits: Habits
+    can_continue: bool
+    """Whether the engine goes on with an unfinished turn of the assistant's."""
 
 
 class Run(BaseModel):
@@ -50,7 +72,7 @@ class Service(Protocol):
 
 
 class Model(Service, Protocol):
-    async def context_length(self) -> int: ...
+    async def served(self) -> Served: ...
 
     async def count_tokens(self, text: str) -> int: ...
 

@@ -3,10 +3,13 @@
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from typing import get_args
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from hdflow.job import Message
+from hdflow_worker.reasoning.runtime.fitting import text_of
+from hdflow_worker.reasoning.runtime.profiles import GENERAL, Profile, PromptSet
 
 BUILT_IN = Path(__file__).parents[1] / "templates"
 
@@ -19,18 +22,23 @@ class Prompts:
     """
 
     def __init__(self, folder: Path | str | None = None) -> None:
-        self._templates = Environment(
-            loader=FileSystemLoader([folder, BUILT_IN] if folder else BUILT_IN),
-            undefined=StrictUndefined,
-            trim_blocks=True,
-            lstrip_blocks=True,
-            keep_trailing_newline=True,
-            auto_reload=False,
-        )
-        if folder:
-            self._check_overrides(Path(folder))
+        own = [Path(folder)] if folder else []
+        self._sets = {
+            name: Environment(
+                loader=FileSystemLoader([*own, BUILT_IN / name, BUILT_IN]),
+                undefined=StrictUndefined,
+                trim_blocks=True,
+                lstrip_blocks=True,
+                keep_trailing_newline=True,
+                auto_reload=False,
+            )
+            for name in get_args(PromptSet)
+        }
+        self.overridden = {path.stem for each in own for path in each.iterdir() if path.suffix == ".jinja"}
+        for each in own:
+            self._check_overrides(each)
 
-    def render(self, template: str, /, **values: object) -> list[Message]:
+    def render(self, template: str, profile: Profile = GENERAL, /, **values: object) -> list[Message]:
         messages: list[Message] = []
 
         def turn(role: str, caller: Callable[[], str]) -> str:
@@ -39,15 +47,27 @@ class Prompts:
             return ""
 
         turns = {role: partial(turn, role) for role in ("system", "user", "assistant")}
-        loose = self._templates.get_template(f"{template}.jinja").render(**values, **turns)
+        loose = self._sets[profile.prompts].get_template(f"{template}.jinja").render(**values, **turns)
         # A template that names no turn is one turn of the user's.
-        return messages or [{"role": "user", "content": loose.strip()}]
+        messages = messages or [{"role": "user", "content": loose.strip()}]
+        return messages if profile.system_turn else without_system_turn(messages)
 
     def _check_overrides(self, folder: Path) -> None:
         """A misnamed or broken override fails at start-up, not in some later job."""
-        known = sorted(path.name for path in BUILT_IN.iterdir())
+        known = sorted(path.name for path in BUILT_IN.glob("*.jinja"))
         for path in folder.iterdir():
             if path.suffix == ".jinja":
                 if path.name not in known:
                     raise ValueError(f"{path} overrides no prompt. The prompts are {', '.join(known)}.")
-                self._templates.get_template(path.name)
+                self._sets[GENERAL.prompts].get_template(path.name)
+
+
+def without_system_turn(messages: list[Message]) -> list[Message]:
+    """The same conversation, with its instructions at the start of the user's first turn."""
+    instructions = [text_of(message) for message in messages if message["role"] == "system"]
+    others = [message for message in messages if message["role"] != "system"]
+    if not instructions:
+        return messages
+    if others and others[0]["role"] == "user" and isinstance(others[0].get("content"), str):
+        instructions.append(others.pop(0)["content"])
+    return [{"role": "user", "content": "\n\n".join(instructions)}, *others]

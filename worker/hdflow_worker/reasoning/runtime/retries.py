@@ -1,5 +1,7 @@
-"""Bounded retries for calls to the engine and the sandbox."""
+"""Retries for calls to the engine and the sandbox."""
 
+import asyncio
+import random
 from collections.abc import Awaitable, Callable
 from typing import TypeVar
 
@@ -12,6 +14,7 @@ T = TypeVar("T")
 
 TRIES = 4
 BACKOFF = wait_random_exponential(multiplier=0.5, min=0.1, max=4)
+SHORTEST_WAIT_S = 0.1
 
 
 async def retried(service: Service, call: Callable[[], Awaitable[T]]) -> T:
@@ -22,10 +25,29 @@ async def retried(service: Service, call: Callable[[], Awaitable[T]]) -> T:
     try:
         async for attempt in retrying:
             with attempt:
-                result = await call()
+                result = await _when_free(call)
     except Transient as failure:
         code = failure.error.code or ""
         if reason := await service.unready():
             raise Outage(code, reason) from failure
         raise JobError(code, f"{failure} (tried {TRIES} times)") from failure
     return result
+
+
+async def _when_free(call: Callable[[], Awaitable[T]]) -> T:
+    """A service that is only busy is waited for, as long as the job's deadline allows."""
+    while True:
+        try:
+            return await call()
+        except Transient as failure:
+            if failure.retry_after_s is None:
+                raise
+            # The jobs that were turned away together must not come back together.
+            await asyncio.sleep(max(failure.retry_after_s, SHORTEST_WAIT_S) * random.uniform(1, 1.2))
+
+
+def is_outage(error: BaseException | None) -> bool:
+    """A call that could not connect is no fault of the job's, even if the service is back by the time it is probed."""
+    while error and not isinstance(error, Outage | OSError):
+        error = error.__cause__
+    return error is not None

@@ -50,7 +50,9 @@ async def require_valid(context: Context) -> None:
 
 
 async def apply(context: Context, ballot: Ballot, trial: Trial) -> str | None:
-    """Accepts the trial if it passes. Otherwise says why it did not."""
+    """Accepts the trial if it passes. Otherwise says why it did not. With no check, it does nothing."""
+    if not context.has_check:
+        return None
     if trial.answer is None:
         return "it gave no answer."
     fault = await _fault(context, trial.answer)
@@ -62,7 +64,7 @@ async def apply(context: Context, ballot: Ballot, trial: Trial) -> str | None:
 
 async def _fault(context: Context, answer: str | None) -> str | None:
     password = secrets.token_hex(16)
-    run = await context.evaluate(JUDGE, json.dumps([context.request.check, answer, password]))
+    run = await context.evaluate(JUDGE, json.dumps([context.request.check, answer, password]), files=context.files)
     if run.status == "ok":
         return None if run.stdout.strip().endswith(password) else "the check did not return True."
     if run.status == "error":

@@ -9,6 +9,7 @@ from hdflow_worker.reasoning.reading.printed import NO_ANSWER, answer_printed
 from hdflow_worker.reasoning.reading.program import program_in
 from hdflow_worker.reasoning.reading.sections import section
 from hdflow_worker.reasoning.runtime.context import Context
+from hdflow_worker.reasoning.runtime.stages import DEBUG, REFINE
 from hdflow_worker.reasoning.steps import check
 from hdflow_worker.reasoning.voting.trial import Trial
 
@@ -16,8 +17,9 @@ from hdflow_worker.reasoning.voting.trial import Trial
 IMPORTS = """\
 from sympy import *
 from fractions import Fraction
-import datetime, itertools, math, re, sympy
+import datetime, itertools, json, math, re, sympy
 """
+PANDAS = "import pandas as pd\n"
 LONGEST_ERROR = 1000
 
 
@@ -27,6 +29,7 @@ class Execution:
 
     code: str
     run: Program
+    problem: str = ""
 
     @property
     def error(self) -> str | None:
@@ -45,7 +48,7 @@ class Execution:
     def answer(self) -> str | None:
         if self.error or self.run.truncated:
             return None
-        return answer_printed(self.run.stdout.strip(), self.code)
+        return answer_printed(self.run.stdout.strip(), self.code, self.problem)
 
     def as_trial(self, method: str, givens: str = "") -> Trial:
         source = f"{used_by(self.code, givens)}\n{self.code}".strip()
@@ -56,8 +59,10 @@ class Execution:
 async def execute(context: Context, call: Call, givens: str = "") -> Execution:
     """Runs the program in a reply, below the imports, the check and the givens."""
     code = program_in(call.reply)
-    head = IMPORTS + check.definition(context) + used_by(code, givens)
-    return Execution(code, await context.run(call.trial, f"{head.strip()}\n\n{code}\n", call.expert))
+    head = IMPORTS + (PANDAS if "pd." in code else "") + check.definition(context) + used_by(code, givens)
+    return Execution(
+        code, await context.run(call.trial, f"{head.strip()}\n\n{code}\n", call.expert), context.request.problem
+    )
 
 
 async def debug(context: Context, failed: Execution, error: str, givens: str = "") -> Execution:
@@ -66,5 +71,5 @@ async def debug(context: Context, failed: Execution, error: str, givens: str = "
     working: dict[str, Any] = {"givens": givens, "code": failed.code, "error": error}
     advice = ""
     if context.options.debugger:
-        advice = section((await context.ask("debug", trial, **working)).reply, "Advice")
-    return await execute(context, await context.ask("refine", trial, advice=advice, **working), givens)
+        advice = section((await context.ask(DEBUG, trial, **working)).reply, "Advice")
+    return await execute(context, await context.ask(REFINE, trial, advice=advice, **working), givens)

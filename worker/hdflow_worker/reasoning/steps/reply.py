@@ -7,9 +7,9 @@ from hdflow.events import Call
 from hdflow.job import Chat
 from hdflow.result import Reply, Solution
 from hdflow_worker.reasoning.reading.sections import without_markers
-from hdflow_worker.reasoning.reading.thinking import without_thinking
 from hdflow_worker.reasoning.runtime.budget import OutOfTokens
 from hdflow_worker.reasoning.runtime.context import Context
+from hdflow_worker.reasoning.runtime.stages import REPLY
 
 MOST_HELD_BACK = 1024
 # Within a line, only capitals tell the marker from a phrase such as "to get the final answer: add them".
@@ -34,10 +34,9 @@ async def write(context: Context, chat: Chat, solution: Solution) -> Reply:
     if call is None:
         return plain_reply(context, chat, solution)
     if chat.response_format:
-        # A tag in one of the JSON's strings is not thinking.
-        content = call.reply.strip() if call.reply.lstrip().startswith(("{", "[")) else without_thinking(call.reply)
+        content = call.reply.strip()
     else:
-        content = _readable(without_thinking(call.reply), None)
+        content = _readable(call.reply, None)
         # In rewriting, a small model may change the answer or leave it out.
         if not (call.is_whole and _states(content, solution.answer or "")):
             return plain_reply(context, chat, solution)
@@ -51,16 +50,18 @@ def plain_reply(context: Context, chat: Chat, solution: Solution) -> Reply:
     if chat.response_format:
         return Reply(content="", finish_reason="length", reasoning_tokens=thinking)
     content = _readable(solution.explanation or "", solution.answer)
-    return _finished(content, chat, is_cut_short=solution.stopped_by is not None, reasoning_tokens=thinking)
+    return _finished(
+        content, chat, is_cut_short=bool(solution.stopped_by) or solution.answer is None, reasoning_tokens=thinking
+    )
 
 
 async def _rewrite(context: Context, chat: Chat, solution: Solution) -> Call | None:
     """None if the plain reply has to do."""
     try:
         return await context.ask(
-            "reply",
-            "reply",
-            sampling={"response_format": chat.response_format} if chat.response_format else None,
+            REPLY,
+            REPLY.name,
+            fields={"response_format": chat.response_format} if chat.response_format else None,
             working=_readable(solution.explanation or "", None),
             answer=solution.answer,
             response_format=chat.response_format,

@@ -8,9 +8,9 @@ from hdflow.errors import JobError
 from hdflow.events import Call, Expert, Plan
 from hdflow_worker.reasoning.reading import plan
 from hdflow_worker.reasoning.reading.sections import section, without_markers
-from hdflow_worker.reasoning.reading.thinking import without_thinking
 from hdflow_worker.reasoning.runtime.context import Context
 from hdflow_worker.reasoning.runtime.parallel import run_until
+from hdflow_worker.reasoning.runtime.stages import DESIGN, EXPERT, PROGRAM, REFLECT, REPAIR, REVIEW, Stage
 from hdflow_worker.reasoning.steps import program
 
 
@@ -32,7 +32,7 @@ class Workflow:
         """Runs each expert once those it depends on have finished, and returns the last one's review."""
         *team, reviewer = self.experts
         await run_until(lambda: False, map(self._consult, team), width=len(team))
-        return await self._ask("review", reviewer)
+        return await self._ask(REVIEW, reviewer)
 
     def briefing(self, reader: Expert | None = None) -> dict[str, Any]:
         """The values of a workflow prompt. An expert sees only what is sure to be finished, whatever the timing."""
@@ -57,15 +57,15 @@ class Workflow:
             self._finished[expert.name].set()
 
     async def _reason(self, expert: Expert) -> str:
-        return section((await self._ask("expert", expert)).reply, "Final Output")
+        return section((await self._ask(EXPERT, expert)).reply, "Final Output")
 
     async def _compute(self, expert: Expert) -> str:
-        execution = await program.execute(self.context, await self._ask("program", expert))
+        execution = await program.execute(self.context, await self._ask(PROGRAM, expert))
         for _ in range(self.context.options.max_repairs):
             if not execution.error:
                 break
             failed_code = execution.code
-            repair = await self._ask("repair", expert, code=failed_code, error=execution.error)
+            repair = await self._ask(REPAIR, expert, code=failed_code, error=execution.error)
             execution = await program.execute(self.context, repair)
             if execution.code == failed_code:
                 # Asked the same again, the model would write the same again.
@@ -74,7 +74,7 @@ class Workflow:
             return f"The program failed, so there is no result: {execution.error.splitlines()[-1]}"
         return execution.run.stdout.strip()
 
-    async def _ask(self, stage: str, expert: Expert, **working: Any) -> Call:
+    async def _ask(self, stage: Stage, expert: Expert, **working: Any) -> Call:
         return await self.context.ask(
             stage, self.trial, expert=expert.name, card=expert, **self.briefing(expert), **working
         )
@@ -83,17 +83,18 @@ class Workflow:
 async def design(context: Context, trial: str, failure: str = "") -> Workflow:
     """Stages 1 and 2. `failure` says why the last workflow was rejected."""
     # A greedy model would repeat the design that failed.
-    sampling = {"temperature": 0.7 if failure else 0}
-    reflected = await context.ask("reflect", trial, sampling=sampling, failure=failure)
+    sampled = bool(failure)
+    reflected = await context.ask(REFLECT, trial, sampled=sampled, failure=failure)
     # All of it, since models often list the sub-tasks after the section's end.
-    reflection = without_markers(without_thinking(reflected.reply))
+    reflection = without_markers(reflected.reply)
     limit = context.options.max_experts
 
     async def ask_for_plan(**fields: Any) -> list[Expert] | None:
         call = await context.ask(
-            "design",
+            DESIGN,
             trial,
-            sampling=sampling | fields,
+            sampled=sampled,
+            fields=fields,
             reflection=reflection,
             failure=failure,
             max_experts=limit,

@@ -1,11 +1,9 @@
 """How much the trials say for an answer. docs/results.md tells how the rules were chosen."""
 
-import re
 
-from hdflow_worker.reasoning.reading.meaning import DIGITS, meaning_of
+from hdflow_worker.reasoning.reading.meaning import meaning_of
 from hdflow_worker.reasoning.voting.ballot import Ballot, Group
 
-NUMBER = re.compile(rf"(?<![\w.])-?(?:{DIGITS})(?:/\d+)?")
 YES_OR_NO = ("yes", "no")
 REPEAT_VOTE = 0.5
 """A method's first vote for an answer counts 1, and each further one this much."""
@@ -24,7 +22,7 @@ def lead(ballot: Ballot) -> float:
     return first - second
 
 
-def is_agreed(ballot: Ballot, problem: str) -> bool:
+def is_agreed(ballot: Ballot) -> bool:
     """Whether different methods agree on the leader, by more than chance would explain."""
     if lead(ballot) < LEAD:
         return False
@@ -32,7 +30,7 @@ def is_agreed(ballot: Ballot, problem: str) -> bool:
     # Where methods also agree on another answer, their agreement shows nothing.
     if len(leader.methods) < 2 or any(len(group.methods) > 1 for group in others):
         return False
-    if ballot.answers.options or _is_guessable(leader, problem):
+    if ballot.answers.options or _is_guessable(leader, ballot):
         # Among a few choices, a model's prose leans the same way however it is asked.
         return lead(ballot) >= GUESSABLE_LEAD and any(trial.code for trial in leader.trials)
     return True
@@ -50,11 +48,7 @@ def has_few_choices(ballot: Ballot) -> bool:
     )
 
 
-def _is_guessable(group: Group, problem: str) -> bool:
-    """A yes or a no, a zero or a one, or something that stands in the problem."""
-    meaning = meaning_of(group.name)
-    if meaning.text in YES_OR_NO or meaning.number in (0, 1):
-        return True
-    if meaning.number is not None:
-        return any(meaning_of(number).number == meaning.number for number in set(NUMBER.findall(problem)))
-    return re.search(rf"(?<!\w){re.escape(meaning.text)}(?!\w)", problem, re.IGNORECASE) is not None
+def _is_guessable(group: Group, ballot: Ballot) -> bool:
+    """A yes or a no, a zero or a one, or something that the problem states."""
+    meaning = ballot.answers.meaning(group.name)
+    return meaning.text in YES_OR_NO or meaning.number in (0, 1) or ballot.answers.stands_in_the_problem(group.name)

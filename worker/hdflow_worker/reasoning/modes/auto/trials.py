@@ -1,0 +1,111 @@
+"""Which methods suit a job, and the making of one trial by each."""
+
+from collections import Counter
+from collections.abc import Coroutine
+from dataclasses import replace
+from typing import Any
+
+from hdflow.events import Call
+from hdflow_worker.reasoning.modes.auto import methods
+from hdflow_worker.reasoning.modes.auto.methods import Method
+from hdflow_worker.reasoning.reading.givens import givens
+from hdflow_worker.reasoning.reading.printed import vote_of
+from hdflow_worker.reasoning.runtime.context import Context
+from hdflow_worker.reasoning.runtime.ports import Model
+from hdflow_worker.reasoning.steps import chain, check, interleaved, program
+from hdflow_worker.reasoning.steps.workflow import design
+from hdflow_worker.reasoning.voting.ballot import Ballot
+from hdflow_worker.reasoning.voting.trial import Trial
+
+
+class Trials:
+    """One job's trials. It makes them as it is told, and decides nothing."""
+
+    def __init__(self, context: Context, ballot: Ballot) -> None:
+        self._context = context
+        self._ballot = ballot
+        self._givens = givens(context.request.problem)
+        self._uses: Counter[tuple[Method, Model | None]] = Counter()
+        self._names: list[str] = []
+
+    @property
+    def started(self) -> int:
+        return len(self._names)
+
+    def seniority(self, trial: Trial) -> int:
+        """Higher for an earlier trial, whose method is the more trusted."""
+        return -self._names.index(trial.name)
+
+    async def offers(self) -> list[Method]:
+        """The methods that suit the job and the model, the likeliest to settle it first."""
+        context = self._context
+        can_think = (await context.profile()).thinking == "on_request" and context.steering.wish is not False
+        thinking = self._thinking() if can_think else []
+        offers = [*thinking, *self._drafts()] if context.steering.wish else [*self._drafts(), *thinking]
+        return [*offers, methods.WORKFLOW] if context.options.python else offers
+
+    def start(self, method: Method, repair: bool = False, model: Model | None = None) -> Coroutine[Any, Any, None]:
+        """The next trial. A method is greedy the first time, and sampled after that."""
+        self._names.append(name := f"trial-{self.started + 1}")
+        self._uses[method, model] += 1
+        if model:
+            self._context.assign(name, model)
+        return self._try(name, method, self._uses[method, model] > 1, repair)
+
+    def _drafts(self) -> list[Method]:
+        context = self._context
+        if not context.options.python:
+            return [methods.CHAIN, methods.PLAIN]
+        if not context.shows_all:
+            return [methods.CALCULATION, methods.NARRATED]
+        if context.has_check:
+            return [methods.SEARCH, methods.CHAIN, methods.CALCULATION]
+        if self._ballot.answers.options:
+            return [methods.CHAIN, methods.CALCULATION, methods.PLAIN]
+        if self._givens:
+            return [methods.ALGEBRA, methods.CALCULATION, methods.CHAIN, methods.NARRATED]
+        return [methods.CHAIN, methods.NARRATED, methods.CALCULATION]
+
+    def _thinking(self) -> list[Method]:
+        needs_program = self._context.options.python and not self._context.shows_all
+        return [methods.THOUGHT_OUT_PROGRAM if needs_program else methods.THINKING]
+
+    async def _try(self, name: str, method: Method, sampled: bool, repair: bool) -> None:
+        context = self._context
+        if method is methods.WORKFLOW:
+            await self._delegate(name)
+        elif method is methods.INTERLEAVED:
+            await self._conclude(method, await interleaved.work(context, method.stage, name, sampled))
+        else:
+            defined = self._givens if method.reads_givens else ""
+            call = await context.ask(method.stage, name, sampled=sampled, givens=defined)
+            if not call.is_whole:
+                await self._ballot.cast(Trial(name, method.name, None, call.reply))
+            elif method.writes_program:
+                await self._compute(method, call, defined, repair)
+            else:
+                await self._conclude(method, call)
+
+    async def _conclude(self, method: Method, call: Call) -> None:
+        trial = await chain.conclude(self._context, self._ballot, method.name, call)
+        await check.apply(self._context, self._ballot, trial)
+
+    async def _compute(self, method: Method, call: Call, defined: str, repair: bool) -> None:
+        context = self._context
+        execution = await program.execute(context, call, defined)
+        # A reply in words has nothing to debug.
+        if execution.error and repair and "```" in call.reply:
+            execution = await program.debug(context, execution, execution.error, defined)
+        trial = execution.as_trial(method.name, defined)
+        if trial.answer and not context.has_check:
+            trial = replace(trial, answer=vote_of(execution.code, trial.answer, context.request.problem))
+        await self._ballot.cast(trial)
+        await check.apply(context, self._ballot, trial)
+
+    async def _delegate(self, name: str) -> None:
+        workflow = await design(self._context, name)
+        # A model that cannot plan would only write one more program.
+        if workflow.source == "fallback":
+            await self._ballot.cast(Trial(name, methods.WORKFLOW.name, None, ""))
+        else:
+            await self._conclude(methods.WORKFLOW, await workflow.run())

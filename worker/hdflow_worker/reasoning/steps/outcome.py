@@ -1,0 +1,49 @@
+"""Reads a job's result from its ballot."""
+
+from typing import Literal
+
+from hdflow.result import Solution
+from hdflow_worker.reasoning.runtime.context import Context
+from hdflow_worker.reasoning.voting.ballot import Ballot
+
+Stop = Literal["budget", "deadline"] | None
+
+
+def best(context: Context, ballot: Ballot, stopped_by: Stop) -> Solution:
+    ranking = ballot.ranking()
+    # With no answer, working in words is worth more to a reader than a program that failed.
+    unanswered = min(ballot.trials, key=lambda trial: trial.code is not None, default=None)
+    spokesman = ballot.spokesman(ranking[0]) if ranking else unanswered
+    candidates = [ballot.candidate(group) for group in ranking]
+    is_cut = "length" in (context.cut.get(trial.name) for trial in ballot.trials) and not ranking
+    return Solution(
+        answer=candidates[0].answer if candidates else None,
+        explanation=spokesman.working if spokesman else None,
+        route=context.route,
+        route_reason=context.route_reason,
+        rung=context.rung,
+        model=context.model_of.get(spokesman.name) if spokesman else None,
+        verified_by=candidates[0].verified_by if candidates else None,
+        stopped_by=stopped_by or ("budget" if is_cut else None),
+        candidates=candidates,
+    )
+
+
+def explained(context: Context, solution: Solution) -> Solution:
+    """Adds the warnings, so that no job comes to nothing in silence."""
+    is_a_turn = solution.reply and solution.reply.finish_reason != "length"
+    if solution.answer is None and not is_a_turn:
+        context.warn("no_answer", f"No answer was found: {_cause(context, solution)}")
+    elif context.has_check and solution.verified_by != "check":
+        judge = "check" if context.request.tests is None else "tests"
+        context.warn("check_failed", f"No answer passed your {judge}. This is the likeliest of those that were tried.")
+    solution.warnings = context.warnings
+    return solution
+
+
+def _cause(context: Context, solution: Solution) -> str:
+    if solution.stopped_by:
+        return "the tokens ran out first. Raise `max_tokens` or `effort`, or the worker's --call-tokens."
+    if context.cut:
+        return "the model kept repeating itself. A higher `temperature` may help."
+    return "the model's replies state none. The trace has them."
