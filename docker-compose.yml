@@ -107,6 +107,7 @@ services:
       PYTHONPATH: /opt/hdflow
       HF_TOKEN: ${HF_TOKEN:-}
       VLLM_API_KEY: *model-key
+      VLLM_ENABLE_CUDA_COMPATIBILITY: ${VLLM_ENABLE_CUDA_COMPATIBILITY:-0}
       VLLM_NO_USAGE_STATS: "1"
     volumes:
       - ./cli/hdflow_cli/vllm_launcher:/opt/hdflow/vllm_launcher:ro

@@ -5,6 +5,7 @@
 Each is converted, started as `hdflow serve` starts it, and shown one worked reply, a token at a time. Its next-token
 distributions are compared with those of the first: the Kullback-Leibler divergence over the 40 likeliest tokens, with
 the rest as one outcome, and how often the likeliest token is the same. Memory is the engine's resident size.
+Speeds are in tokens for each second of the engine's processor time, which other work on the machine changes least.
 """
 
 import argparse
@@ -70,11 +71,21 @@ async def measure(model: str | None, quantization: str) -> Measured:
                         break
                 await asyncio.sleep(0.2)
 
+            parent = psutil.Process(process.pid)
+            parts = [parent, *parent.children(recursive=True)]
+
+            async def processor_s(**body: object) -> float:
+                before = sum(sum(part.cpu_times()[:2]) for part in parts)
+                await post("/completion", **body, ignore_eos=True, id_slot=0)
+                return sum(sum(part.cpu_times()[:2]) for part in parts) - before
+
             chat = {"messages": [{"role": "user", "content": QUESTION}]}
             text = (await post("/apply-template", **chat, chat_template_kwargs={"enable_thinking": False}))["prompt"]
             prompt = (await post("/tokenize", content=text, add_special=True))["tokens"]
             reply = (await post("/tokenize", content=REPLY))["tokens"]
-            timed = await post("/completion", prompt=prompt, n_predict=GENERATED_TOKENS, ignore_eos=True, id_slot=0)
+            prompt_rate = len(prompt) / await processor_s(prompt=prompt, n_predict=1)
+            # The prompt is now cached.
+            generation_rate = GENERATED_TOKENS / await processor_s(prompt=prompt, n_predict=GENERATED_TOKENS)
             predictions = []
             for length in range(len(reply)):
                 tokens = prompt + reply[:length]
@@ -83,10 +94,8 @@ async def measure(model: str | None, quantization: str) -> Measured:
                 predictions.append({token["id"]: math.exp(token["logprob"]) for token in likeliest})
 
             file = Path((await http.get("/props")).json()["model_path"])
-            parent = psutil.Process(process.pid)
-            memory = sum(part.memory_info().rss for part in [parent, *parent.children(recursive=True)])
-    rates = timed["timings"]["prompt_per_second"], timed["timings"]["predicted_per_second"]
-    return Measured(predictions, *rates, file.stat().st_size, memory)
+            memory = sum(part.memory_info().rss for part in parts)
+    return Measured(predictions, prompt_rate, generation_rate, file.stat().st_size, memory)
 
 
 def divergence(reference: Distribution, other: Distribution) -> float:
@@ -101,7 +110,7 @@ async def main() -> None:
     parser.add_argument("--quantizations", nargs="+", default=["f16", "q8_0", "q5_0", "q4_0"])
     arguments = parser.parse_args()
 
-    print("| Quantisation | File, GB | Memory, GB | Divergence | Same token | Read, tokens/s | Written, tokens/s |")
+    print("| Quantisation | File, GB | Memory, GB | Divergence | Same token | Read, /CPU s | Written, /CPU s |")
     print("|---" * 7 + "|")
     reference = None
     for quantization in arguments.quantizations:

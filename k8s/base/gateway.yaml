@@ -43,17 +43,19 @@ spec:
           resources:
             requests: {cpu: 500m, memory: 256Mi}
             limits: {memory: 1Gi}
+          # A new gateway that cannot use Redis holds up its rollout.
           startupProbe:
-            httpGet: {path: /healthz, port: http}
+            httpGet: {path: /readyz, port: http}
             periodSeconds: 2
+            timeoutSeconds: 10
             failureThreshold: 60
           livenessProbe:
             httpGet: {path: /healthz, port: http}
             timeoutSeconds: 5
             failureThreshold: 6
-          # All gateways lose Redis together. For a minute, callers get their 503 and not a refused connection.
+          # Not /readyz, which fails on all gateways together. While Redis is full, callers can still read their results.
           readinessProbe:
-            httpGet: {path: /readyz, port: http}
+            httpGet: {path: /healthz, port: http}
             timeoutSeconds: 10
             failureThreshold: 6
           lifecycle:

@@ -7,10 +7,10 @@ resources:
   - namespace.yaml
   - gateway.yaml
   - redis.yaml
-  - worker.yaml
+  - worker
+  - worker-services.yaml
   - sandbox.yaml
   - network-policies.yaml
-  - ../../cli/hdflow_cli/vllm_launcher
 
 labels:
   - pairs: {app.kubernetes.io/part-of: hdflow}
@@ -18,9 +18,7 @@ labels:
 
 images:
   - {name: hdflow-serve-gateway, newTag: 0.1.0}
-  - {name: hdflow-serve-worker, newTag: 0.1.0}
   - {name: hdflow-serve-sandbox, newTag: 0.1.0}
-  - {name: vllm/vllm-openai, newTag: v0.32.0}
   - {name: redis, newTag: 7.4-alpine}
 
 # Any variable of docs/settings.md goes here. A change restarts the pods that read it.
@@ -30,11 +28,6 @@ configMapGenerator:
       - HDFLOW_MAX_OPEN_JOBS=256
       - HDFLOW_RESULT_TTL_S=3600
       - HDFLOW_SHUTDOWN_S=60
-  - name: hdflow-worker
-    literals:
-      - HDFLOW_MODEL=wenlinyao/HDFlow-Llama-3-8B-Instruct
-      - HDFLOW_CONCURRENCY=64
-      - HDFLOW_DRAIN_S=60
   - name: hdflow-sandbox
     literals:
       - HDFLOW_SANDBOX_MAX_PROGRAMS=4

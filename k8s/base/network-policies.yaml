@@ -11,7 +11,7 @@ spec:
   ingress:
     - from:
         - podSelector:
-            matchLabels: {app.kubernetes.io/name: hdflow-worker}
+            matchLabels: {app.kubernetes.io/component: worker}
       ports: [{port: 8002}]
 ---
 apiVersion: networking.k8s.io/v1
@@ -27,7 +27,7 @@ spec:
         - podSelector:
             matchLabels: {app.kubernetes.io/name: hdflow-gateway}
         - podSelector:
-            matchLabels: {app.kubernetes.io/name: hdflow-worker}
+            matchLabels: {app.kubernetes.io/component: worker}
       ports: [{port: 6379}]
 ---
 # vLLM's key guards only some of its routes, so nothing may call a worker's pod.
@@ -37,5 +37,5 @@ metadata:
   name: hdflow-worker
 spec:
   podSelector:
-    matchLabels: {app.kubernetes.io/name: hdflow-worker}
+    matchLabels: {app.kubernetes.io/component: worker}
   policyTypes: [Ingress]

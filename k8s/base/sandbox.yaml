@@ -9,7 +9,7 @@ spec:
     rollingUpdate: {maxUnavailable: 0}
   template:
     metadata:
-      labels: {app.kubernetes.io/name: hdflow-sandbox}
+      labels: {app.kubernetes.io/name: hdflow-sandbox, app.kubernetes.io/component: sandbox}
     spec:
       automountServiceAccountToken: false
       enableServiceLinks: false

@@ -7,4 +7,4 @@ resources:
   - ../base
   - ../../monitoring
   - scraping.yaml
-  - scaling.yaml
+  - scaling

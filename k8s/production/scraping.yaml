@@ -19,7 +19,7 @@ metadata:
 spec:
   podSelector:
     matchExpressions:
-      - {key: app.kubernetes.io/name, operator: In, values: [hdflow-worker, hdflow-sandbox]}
+      - {key: app.kubernetes.io/component, operator: In, values: [worker, sandbox]}
   policyTypes: [Ingress]
   ingress:
     - from:

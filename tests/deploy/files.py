@@ -69,5 +69,5 @@ def dashboard_queries():
 
 
 def scaling_query():
-    [trigger] = read_yaml(ROOT / "k8s/production/scaling.yaml")["spec"]["triggers"]
+    [trigger] = read_yaml(ROOT / "k8s/production/scaling/scaling.yaml")["spec"]["triggers"]
     return trigger["metadata"]["query"]

@@ -14,8 +14,7 @@ from tests.deploy.files import MONITORING, ROOT
 
 def test_every_variable_that_is_named_is_a_setting():
     paths = [ROOT / name for name in ("Dockerfile", "docker-compose.yml", "docs/deployment.md", "docs/monitoring.md")]
-    paths += [path for folder in (ROOT / "k8s/base", ROOT / "k8s/gvisor") for path in folder.iterdir()]
-    paths += [ROOT / "k8s/make-secrets", MONITORING / "alerts.yml"]
+    paths += [path for path in ROOT.glob("k8s/**/*") if path.is_file()] + [MONITORING / "alerts.yml"]
     named = {name for path in paths for name in re.findall(r"HDFLOW_\w+", path.read_text())}
     assert named - {name for target in files.SETTINGS for name in files.variables_of(target)} == set()
 

@@ -20,10 +20,10 @@ spec:
       metadata:
         serverAddress: http://prometheus-operated.monitoring.svc:9090
         # Running jobs count too, or workers that kept the queue empty would be scaled away. Every gateway reports
-        # the same numbers, except one that has lost Redis.
+        # the same numbers, except one that has lost Redis. k8s/pool replaces the first quoted word with its pool.
         query: >-
-          max((hdflow_queue_depth{namespace="hdflow"} + hdflow_jobs_running{namespace="hdflow"})
-          and hdflow_redis_up{namespace="hdflow"} == 1)
+          max((hdflow_pool_queue_depth{pool="default", namespace="hdflow"} + hdflow_pool_jobs_running)
+          and ignoring (pool) hdflow_redis_up == 1)
         # Jobs for each worker: three quarters of HDFLOW_CONCURRENCY.
         threshold: "48"
         # Without data, keep the workers that there are.

@@ -10,7 +10,8 @@ spec:
     matchLabels: {app.kubernetes.io/name: hdflow-worker}
   template:
     metadata:
-      labels: {app.kubernetes.io/name: hdflow-worker}
+      # The name is this pool's own. Services and network policies go by the component, which all pools share.
+      labels: {app.kubernetes.io/name: hdflow-worker, app.kubernetes.io/component: worker}
     spec:
       automountServiceAccountToken: false
       enableServiceLinks: false
@@ -126,26 +127,6 @@ spec:
         accessModes: [ReadWriteOnce]
         resources:
           requests: {storage: 60Gi}
----
-apiVersion: v1
-kind: Service
-metadata:
-  name: hdflow-worker
-  labels: {app.kubernetes.io/name: hdflow-worker}
-spec:
-  clusterIP: None
-  selector: {app.kubernetes.io/name: hdflow-worker}
-  ports: [{name: http, port: 8001}]
----
-apiVersion: v1
-kind: Service
-metadata:
-  name: hdflow-vllm
-  labels: {app.kubernetes.io/name: hdflow-vllm}
-spec:
-  clusterIP: None
-  selector: {app.kubernetes.io/name: hdflow-worker}
-  ports: [{name: http, port: 8080}]
 ---
 apiVersion: policy/v1
 kind: PodDisruptionBudget
