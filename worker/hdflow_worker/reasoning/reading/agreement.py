@@ -29,10 +29,13 @@ class Agreement:
             return self._same_equation(one, other)
         if one.arithmetic != other.arithmetic and self._is_about_the_working(one, other):
             return False
-        if IDLE.sub("", one.text) == IDLE.sub("", other.text):
+        if IDLE.sub("", one.text) == IDLE.sub("", other.text) and not _differ_in_units(one, other):
             return True
         if one.moment and other.moment:
             return _same_moment(one.moment, other.moment)
+        for span, stated in ((one.duration, other.quantity), (other.duration, one.quantity)):
+            if span and stated and stated.unit:
+                return same_quantity(span, stated, self.problem)
         if (ours := self._quantity(one)) and (theirs := self._quantity(other)):
             return same_quantity(ours, theirs, self.problem)
         if one.items and other.items:
@@ -97,6 +100,12 @@ class Agreement:
         return True
 
 
+def _differ_in_units(one: Meaning, other: Meaning) -> bool:
+    """Case tells `5 mW` from `5 MW`, though it tells no words apart."""
+    pairs = ((ours.quantity, theirs.quantity) for ours, theirs in zip(one.walk(), other.walk(), strict=False))
+    return any(ours.unit != theirs.unit for ours, theirs in pairs if ours and theirs and ours.unit and theirs.unit)
+
+
 def _paired_by_name(ours: Sequence[Meaning], theirs: Sequence[Meaning]) -> list[tuple[Meaning, Meaning]]:
     """Each of our parts with the one of theirs that has its name, if the names tell that for all."""
     if len(ours) > LARGEST_SET:
@@ -119,7 +128,7 @@ def _name(part: Meaning) -> frozenset[str]:
 
 def _unnamed(part: Meaning) -> Meaning:
     """Words that have served as a part's name need not match in full."""
-    return replace(part, quantity=replace(part.quantity, words=frozenset())) if part.quantity else part
+    return replace(part, quantity=replace(part.quantity, words=frozenset(), is_count=False)) if part.quantity else part
 
 
 def _same_moment(one: Moment, other: Moment) -> bool:

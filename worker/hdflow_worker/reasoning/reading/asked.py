@@ -10,6 +10,8 @@ PLACES = re.compile(
     r"\b(\d\d?|[a-z]+)[ -](?:decimals?\b|d\.?p\b|nachkommastelle|dezimalstelle|décimale)", re.IGNORECASE
 )
 """to two decimal places"""
+FIGURES = re.compile(r"\b(\d\d?|[a-z]+)[ -]?(?:significant (?:fig|dig)|sig\.? ?fig|s\.f\b|sf\b)", re.IGNORECASE)
+"""to 3 significant figures"""
 NEAREST = re.compile(r"\bnearest (?:whole )?([a-z]+|10+\b)", re.IGNORECASE)
 """to the nearest cent"""
 STEPS = {
@@ -59,6 +61,8 @@ COMBINES = re.compile(r"\b(?:together|altogether|combined|in total|in all|betwee
 class Asked:
     step: Fraction | None = None
     """What to round to."""
+    figures: int | None = None
+    """How many significant figures to keep."""
     forms: tuple[re.Pattern[str], ...] = ()
     is_set: bool = False
     """Whether it wants all the values that fit, in no order."""
@@ -69,8 +73,7 @@ class Asked:
 
 
 def asked_in(problem: str) -> Asked:
-    places = [int(count) if count.isdigit() else SPELT.get(count.lower()) for count in PLACES.findall(problem)]
-    steps = [Fraction(1, 10**count) for count in places if count is not None]
+    steps = [Fraction(1, 10**count) for count in _counts(PLACES, problem)]
     nearest = [name if name.isdigit() else STEPS.get(name.lower()) for name in NEAREST.findall(problem)]
     steps += [Fraction(step) for step in nearest if step and len(step) < 20]
     sentences = SENTENCE_END.split(problem.strip().casefold())
@@ -82,9 +85,15 @@ def asked_in(problem: str) -> Asked:
         question=question if parts > 1 or re.search(r" (?:and|und|et|y|e|en|и) |[和与]", question) else "",
         parts=max(parts, 1),
         step=min(steps, default=None),
+        figures=max(_counts(FIGURES, problem), default=None),
         forms=tuple(form for request, form in FORMS if request.search(problem)),
         is_set=bool(EVERY_ONE.search(problem)) and not IN_ORDER.search(problem) and problem.count("=") < 2,
     )
+
+
+def _counts(pattern: re.Pattern[str], problem: str) -> list[int]:
+    written = pattern.findall(problem.lower())
+    return [int(count) if count.isdigit() else SPELT[count] for count in written if count.isdigit() or count in SPELT]
 
 
 def _asks(request: re.Match[str]) -> bool:

@@ -10,7 +10,7 @@ from hdflow_worker.reasoning.reading.values.formula import ARITHMETIC, Formula, 
 from hdflow_worker.reasoning.reading.values.latex import plain
 from hdflow_worker.reasoning.reading.values.locales import Conventions
 from hdflow_worker.reasoning.reading.values.moment import Moment, read_moment
-from hdflow_worker.reasoning.reading.values.quantity import Quantity, read_quantity
+from hdflow_worker.reasoning.reading.values.quantity import Quantity, read_accounting, read_quantity
 from hdflow_worker.reasoning.reading.values.words import QUALIFIER
 
 LONGEST_READ = 2000
@@ -24,6 +24,13 @@ LABEL = re.compile(
                       | \([a-z](?:,\ ?[a-z])+\) ) ['"]?                                             # (x, y)
     \ ?(?: =(?![=>]) | ≈ | (?<!\d):(?!\S*:) | :(?=\ ) ) \ ?
     | \(?(?P<item>[a-h])\)\ (?=[^-+*/])                                                            # (a) 38""",
+    re.VERBOSE | re.IGNORECASE,
+)
+ORDINALS = ("first", "second", "third", "fourth")
+QUARTER = re.compile(
+    rf"""(?:(?P<early>\d{{4}})[ -]?)?                                            # 2026-Q3
+    (?: q(?P<number>[1-4]) | (?:the\ )?(?P<ordinal>{"|".join(ORDINALS)})\ quarter )
+    (?(early)|(?:(?:\ of\ |,?\ |[-/])(?P<year>\d{{4}}))?)                        # third quarter of 2026""",
     re.VERBOSE | re.IGNORECASE,
 )
 REMARKED = re.compile(r"(.+) \((?!or\b)(?=[^()]*(?:[^\W\d]{4}|%|=))[^()]*\)")
@@ -40,6 +47,8 @@ class Meaning:
     """The `x` of `x = 5`."""
     quantity: Quantity | None = None
     moment: Moment | None = None
+    duration: Quantity | None = None
+    """`2:30:00` is a time of day, and also how Python prints two and a half hours."""
     formula: Formula | None = None
     equation: Formula | None = None
     """Its left side less its right."""
@@ -79,7 +88,7 @@ def _read(text: str, conventions: Conventions, depth: int) -> Meaning:
         return Meaning(f"{infinity[1]}∞")
     if not depth or folded in TRUTH:
         return Meaning(TRUTH.get(folded, folded))
-    for reader in (_interval, _in_brackets, _labelled, _value, _several, _equation):
+    for reader in (_quarter, _interval, _in_brackets, _labelled, _value, _several, _equation):
         if meaning := reader(text, conventions, depth - 1):
             return meaning if meaning.text else replace(meaning, text=folded)
     if formula := read_formula(text):
@@ -95,6 +104,13 @@ def _arithmetic(text: str) -> str:
     return text.replace(" ", "") if ARITHMETIC.fullmatch(text) and not read_quantity(text) else ""
 
 
+def _quarter(text: str, conventions: Conventions, depth: int) -> Meaning | None:
+    if not (found := QUARTER.fullmatch(text)):
+        return None
+    number = found["number"] or ORDINALS.index(found["ordinal"].lower()) + 1
+    return Meaning(f"q{number} {found['early'] or found['year'] or ''}".strip())
+
+
 def _interval(text: str, conventions: Conventions, depth: int) -> Meaning | None:
     if not re.search(r"[<>∈\u222aU]|Interval", text):
         return None
@@ -107,7 +123,7 @@ def _interval(text: str, conventions: Conventions, depth: int) -> Meaning | None
 
 
 def _in_brackets(text: str, conventions: Conventions, depth: int) -> Meaning | None:
-    if not (found := parts.bracketed(text)) or not found[1]:
+    if not (found := parts.bracketed(text)) or not found[1] or read_accounting(text, conventions):
         return None
     brackets, inner = found
     if len(listed := parts.parts_of(inner)) == 1:
@@ -135,7 +151,8 @@ def _labelled(text: str, conventions: Conventions, depth: int) -> Meaning | None
 
 def _value(text: str, conventions: Conventions, depth: int) -> Meaning | None:
     if moment := read_moment(text, conventions):
-        return Meaning("", moment=moment)
+        duration = re.sub(r"\A(\d+):0?(\d+):0?(\d+)\Z", r"\1 h \2 min \3 s", text)
+        return Meaning("", moment=moment, duration=read_quantity(duration) if duration != text else None)
     if quantity := read_quantity(text, conventions):
         is_also_list = re.fullmatch(r"\d+(?: \d{3})+(?:\.\d+)?", text)
         return Meaning("", quantity=quantity, items=_each(text.split(), conventions, depth) if is_also_list else ())

@@ -42,6 +42,11 @@ class Problem:
         """Those that it counts in, such as millions."""
         return set(filter(None, map(scale_named, set(re.findall(r"[万亿億]|[^\W\d]+", self.text)))))
 
+    @cached_property
+    def table_scales(self) -> set[int]:
+        """Those that its bare figures are said to be in, as by `$ in thousands`."""
+        return set(filter(None, map(scale_named, re.findall(r"(?i)\bin (\w+s)\b", self.text))))
+
     def states(self, meaning: Meaning) -> bool:
         """Whether an answer stands in the problem itself, from where a trial could have copied it."""
         if meaning.number is not None:

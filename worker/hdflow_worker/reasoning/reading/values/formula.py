@@ -55,7 +55,7 @@ def read_formula(text: str) -> Formula | None:
     if len(text) > LONGEST:
         return None
     unit = ""
-    if measured := re.fullmatch(r"(.*[\d})i]) ((?:square |cubic )?[a-z]{2,})( ?\^\d)?", text):
+    if measured := re.fullmatch(r"(.*[\d})i]) ((?:square |cubic )?[a-zA-Z]{2,})( ?\^\d)?", text):
         unit = unit_named(measured[2] + (measured[3] or "").strip()) or ""
         text = measured[1] if unit or measured[2].endswith("units") else text
     pi, root = ("\\pi ", r"\\sqrt{\1}") if "\\" in text else (" pi ", r" sqrt(\1)")

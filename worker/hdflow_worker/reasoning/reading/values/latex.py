@@ -5,7 +5,7 @@ import unicodedata
 
 LOOKALIKES = str.maketrans(
     {"\u2212": "-", "\u2013": "-", "\u2044": "/", "\u2019": "'", "\u00ba": "°", "\u00d7": "*", "\u00b7": "*"}
-    | {"\u200b": ""}
+    | {"\u200b": "", "\u22c5": "*"}
 )
 SIGNS = {
     **{"le": "<=", "leq": "<=", "leqslant": "<=", "ge": ">=", "geq": ">=", "geqslant": ">=", "lt": "<", "gt": ">"},
@@ -30,7 +30,7 @@ def plain(text: str) -> str:
     text = unicodedata.normalize("NFKC", text).translate(LOOKALIKES).replace("≤", "<=").replace("≥", ">=")
     text = MATHS_MODE.sub(r"\1", EMPHASIS.sub(r"\1", text)).replace("`", "")
     text = COLUMN.sub(lambda column: "(" + column[1].strip().removesuffix("\\\\").replace("\\\\", ", ") + ")", text)
-    text = re.sub(r"\{,\}|,\\! *", ",", text)
+    text = re.sub(r"\{,\}|,\\! *", ",", text).replace("+/-", "±")
     text = re.sub(r" ?\^ ?(?:\\circ|\{\\circ\})", "°", text)
     text = re.sub(r"(?<!\\)\\[,;:! ()\[\]]", " ", text)
     text = COMMAND.sub(lambda command: SIGNS.get(command[1], command[0]), re.sub(r"\\([$%{}])", r"\1", text))

@@ -42,6 +42,7 @@ DECIMAL_POINT = re.compile(
     re.VERBOSE,
 )
 NUMERIC_DATE = re.compile(r"(?<![\d/-])(\d\d?)([/-])(\d\d?)\2(?:\d\d){1,2}(?![\d/-])")
+MULTIPLES = re.compile(r"\b(?:ratio|multiple|many times|coverage|leverage|turnover|speed-?up|ebitda|p/e)\b", re.I)
 DATE_ORDER = re.compile(r"\b(?:(dd?|tt|jj|day)[-/.](?:mm?|month)|(?:mm?|month)[-/.](?:dd?|day))[-/.][yja]", re.I)
 
 
@@ -53,6 +54,8 @@ class Conventions:
     """Whether `03/04/2026` is in April. None if nothing says."""
     variables: frozenset[str] = frozenset()
     """Letters that stand for unknowns, so that `4m` is not four metres."""
+    has_multiples: bool = False
+    """Whether it speaks of a ratio, so that `3.2x` is 3.2 times."""
 
 
 def conventions_of(problem: str) -> Conventions:
@@ -63,6 +66,7 @@ def conventions_of(problem: str) -> Conventions:
     return Conventions(
         decimal_comma=comma if comma != point else get_decimal_symbol(language) == ",",
         day_first=_is_day_first(problem, language),
+        has_multiples=bool(MULTIPLES.search(problem)),
         variables=frozenset(re.findall(r"(?<![\w'\u2019/.])(?<!\d )(?<!\bin )[a-z](?![\w'\u2019/])", problem)),
     )
 

@@ -21,6 +21,14 @@ TIME = re.compile(
     re.VERBOSE,
 )
 YEAR_FIRST = re.compile(r"(?:(\d{4}) ?[年년] ?)?(\d\d?) ?[月월] ?(\d\d?) ?[日号일]|(\d{4})[-/.](\d\d?)[-/.](\d\d?)t?")
+YEAR_AND_MONTH = re.compile(r"((?:19|20)\d\d)-(\d\d)")
+SPREADSHEET_DATE = re.compile(r"\b(\d\d?-[a-z]{3}-)(\d\d)\b")
+"""01-Mar-26"""
+ZONE = re.compile(
+    r"""\ ?(?P<name>z|utc|gmt|[a-z]{1,2}[sd]t)\b(?![-+]\d)                       # 14:00Z, 2 pm EST
+    | (?:\ ?(?:utc|gmt))? (?P<sign>[-+]) (?P<hours>\d\d?) :? (?P<minutes>\d\d)?\Z  # 14:00+01:00""",
+    re.VERBOSE,
+)
 YEAR_LAST = re.compile(r"(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4}|\d\d\b)")
 NAMED_MONTH = re.compile(
     r"""(?: (?P<day>\d\d?)(?:st|nd|rd|th|er|[.°])? (?:\ of\ |\ de\ |[ -])? )?   # 1st of March 2026
@@ -53,7 +61,8 @@ def read_moment(text: str, conventions: Conventions = Conventions()) -> Moment |
     if not re.search(r"\d", text):
         return None
     try:
-        time, text = _take_time(text)
+        time, text = _take_time(SPREADSHEET_DATE.sub(lambda date: f"{date[1]}{_year(date[2])}", text))
+        zone, text = _take_zone(text)
         (year, month, day), text = _take_date(text, conventions.day_first)
         datetime.date(year or LEAP_YEAR, 1 if month is None else month, 1 if day is None else day)
     except ValueError:
@@ -62,7 +71,7 @@ def read_moment(text: str, conventions: Conventions = Conventions()) -> Moment |
     words = words_around(before, after.replace("\0", " ")) if found else None
     if words is None:
         return None
-    return Moment(year, month, day, time, words - _weekdays() if day else words)
+    return Moment(year, month, day, time, zone | (words - _weekdays() if day else words))
 
 
 def _as_iso(python: re.Match[str]) -> str:
@@ -82,7 +91,18 @@ def _take_time(text: str) -> tuple[datetime.time | None, str]:
     return datetime.time(hour, minute, int(found["second"] or 0)), _without(found)
 
 
+def _take_zone(text: str) -> tuple[frozenset[str], str]:
+    """The zone after the time that was taken. After a bare time, `-15:00` ends a range."""
+    found = ZONE.match(text, text.index("\0") + 1) if "\0" in text else None
+    if not found or (found[0].startswith("-") and not re.search(r"\d{4}-", text)):
+        return frozenset(), text
+    zone = found["name"] or f"{found['sign']}{found['hours']:0>2}{found['minutes'] or '00'}"
+    return frozenset({"utc" if zone in ("z", "gmt", "+0000") else zone}), _without(found)
+
+
 def _take_date(text: str, day_first: bool | None) -> tuple[Date, str]:
+    if found := YEAR_AND_MONTH.fullmatch(text):
+        return (int(found[1]), int(found[2]), None), _without(found)
     if found := YEAR_FIRST.search(text):
         year, month, day = found.groups()[:3] if found[2] else found.groups()[3:]
         return (int(year) if year else None, int(month), int(day)), _without(found)
@@ -103,8 +123,11 @@ def _ordered(found: re.Match[str], day_first: bool | None) -> Date:
         day_first = False
     if day_first is None:
         raise ValueError("the order of day and month is not settled")
-    year = int(found[4]) if len(found[4]) == 4 else datetime.datetime.strptime(found[4], "%y").year
-    return (year, second, first) if day_first else (year, first, second)
+    return (_year(found[4]), second, first) if day_first else (_year(found[4]), first, second)
+
+
+def _year(digits: str) -> int:
+    return int(digits) if len(digits) == 4 else datetime.datetime.strptime(digits, "%y").year
 
 
 @cache

@@ -4,12 +4,12 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import TypeVar
 
 from hdflow_worker.reasoning.reading.values import units
 from hdflow_worker.reasoning.reading.values.locales import Conventions
-from hdflow_worker.reasoning.reading.values.words import SPELT, words_around
+from hdflow_worker.reasoning.reading.values.words import with_digits, words_around
 
 T = TypeVar("T")
 
@@ -17,10 +17,10 @@ LONGEST = 1000
 FLOAT_DECIMALS, FLOAT_DIGITS = 9, 15
 """A decimal with this many places, or this many digits, is a program's float, whose last digits are noise."""
 NUMBER = re.compile(
-    r"""(?P<sign>[-+]\ ?)? (?:(?P<currency>(?:US|R)?[$€£¥₹₩₽₺])\ ?)? (?P<late_sign>-)?
-    (?: (?:(?P<whole>\d+)(?:\ and)?\ )? (?P<top>\d+(?:\.\d+)?) \ ?/\ ? (?P<bottom>-?0*[1-9]\d*)    # 2 1/2
+    r"""(?P<sign>[-+]\ ?)? (?:(?P<currency>(?<![A-Za-z])[A-Z]{1,2}\$|[$€£¥₹₩₽₺])\ ?)? (?P<late_sign>-)?
+    (?: (?:(?P<whole>\d+)(?:\ and)?\ )? (?P<top>\d+(?:\.\d+)?) (?:\ ?/\ ?|\ out\ of\ ) (?P<bottom>-?0*[1-9]\d*)  # 2 1/2
       | (?P<digits>\d{1,3}(?:[ ']\d{3})+(?:[.,]\d+)?(?!\d) | \d+(?:[.,]\d+)* | (?<![\w.])\.\d+)    # 1.249,50
-        (?: (?:[eE]|\ ?\*\ ?10(?:\^|\*\*)[{(]?) (?P<exponent>[-+]?\d{1,3}) [})]? )?                # 1.2 * 10^6
+        (?: (?:[eE]|\ ?[*x]\ ?10(?:\^|\*\*)[{(]?) (?P<exponent>[-+]?\d{1,3}) [})]? )?                # 1.2 * 10^6
     )""",
     re.VERBOSE,
 )
@@ -28,6 +28,27 @@ POINTED = re.compile(r"(?P<whole>\d*|[1-9]\d{,2}(?:,\d{3})+|[1-9]\d?(?:,\d\d)+,\
 """A number with a decimal point, grouped in thousands or in lakhs. Swap its marks, and it has a decimal comma."""
 SWAPPED = str.maketrans(".,", ",.")
 NAME_END = re.compile(r"(?<=\S)(?=[ ,;)/]|$)|(?<=[%°\u3040-\ud7af])")
+UNIT_POWER = re.compile(r"(?<=[^\W\d]) ?\^\{?-?\d\}?")
+"""The 2 of `12 cm^2` is no second number."""
+IN_PARENTHESES = re.compile(
+    r"""([^\w\s(]?\ ?) \( ([^\w\s(+-]?\ ?\d[\d,.]*(?:\ ?%|\ ?[^\W\d]+)?) \) (\ ?%|\ [^\W\d]+)?   # ($1,200), (4.5)%""",
+    re.VERBOSE,
+)
+# Other ways to write a quantity, and the plain way.
+RESPELLINGS = [
+    (re.compile(written), plainly)
+    for written, plainly in (
+        (r"\A≈ ?", ""),
+        (r"(?<![\w.*]) ?\\mu ?|(?<=\d) ?\\mu ?", " μ"),
+        (r"(?<=[ \d][kMGmμ]) ?(?:\\Omega|Ω)|\\Omega", "Ω"),
+        (r"\A(-?)(?=10\^)", r"\g<1>1*"),
+        (r"\A([A-Z]{3})(?=\d+[.,]\d)", r"\1 "),  # EUR1,200
+        (r"(?<=\d)(?: ?\*| ?: ?1)\Z", " times"),  # 3.2:1
+        (r"(?<=\dh)( ?\d+)m\b", r"\1min"),
+        (r"(?<= days), 0:00:00\Z|(?<= day), 0:00:00\Z", ""),  # Python's timedelta
+        (r"""\A(\d+)' ?(\d+)"\Z""", r"\1 ft \2 in"),
+    )
+]
 ORDINAL = re.compile(r"(?:st|nd|rd|th)\b")
 
 
@@ -40,9 +61,11 @@ class Quantity:
     is_float: bool = False
     scale: int = 1
     unit: str = ""
-    """`%`, a currency's code, or the English name of a unit of measure."""
+    """`%`, a currency's code, or a unit of measure as `measures` writes it."""
     words: frozenset[str] = frozenset()
     """What else is said of it, such as `apple` for `18 apples`."""
+    is_count: bool = False
+    """Whether a word that is no known unit stands in a unit's place."""
 
     def times(self, factor: Fraction) -> "Quantity":
         return replace(self, value=self.value * factor, step=self.step * factor)
@@ -52,23 +75,31 @@ def read_quantity(text: str, conventions: Conventions = Conventions()) -> Quanti
     """The one number that plain text states, bare or in a sentence."""
     if len(text) > LONGEST:
         return None
-    if text.casefold() in SPELT:
-        return Quantity(Fraction(SPELT[text.casefold()]))
-    found = list(NUMBER.finditer(text))
+    if negative := read_accounting(text, conventions):
+        return negative
+    text = with_digits(text)
+    for written, plainly in RESPELLINGS:
+        text = written.sub(plainly, text)
+    if conventions.has_multiples and "x" not in conventions.variables:
+        text = re.sub(r"(?<=\d) ?x\Z", " times", text)
+    powers = {power.end() for power in UNIT_POWER.finditer(text)}
+    found = [number for number in islice(NUMBER.finditer(text), 9) if not powers & {number.end(), number.end() + 1}]
     if len(found) in (2, 3):
         return _compound(text, found, conventions)
-    return _single(text, found[0], conventions) if len(found) == 1 or _has_power(found) else None
+    return _single(text, found[0], conventions) if len(found) == 1 else None
 
 
-def _has_power(found: list[re.Match[str]]) -> bool:
-    """The 2 of `12 cm^2` is no second number."""
-    return len(found) == 2 and bool(re.search(r"[a-z] ?\^\Z", found[1].string[: found[1].start()]))
+def read_accounting(text: str, conventions: Conventions) -> Quantity | None:
+    """Money or a percentage in parentheses, which accounts write for a negative one."""
+    found = IN_PARENTHESES.fullmatch(text)
+    quantity = found and read_quantity("".join(found.groups("")), conventions)
+    if not quantity or not (quantity.unit == "%" or units.is_currency(quantity.unit)):
+        return None
+    return replace(quantity, value=-quantity.value)
 
 
 def _compound(text: str, found: list[re.Match[str]], conventions: Conventions) -> Quantity | None:
     """`1 h 30 min`, in the smallest of its units."""
-    if _has_power(found):
-        return _single(text.replace(" ^", "^"), found[0], conventions)
     starts = [0, *(number.start() for number in found[1:]), len(text)]
     total = None
     for start, end in pairwise(starts):
@@ -92,7 +123,7 @@ def _single(text: str, found: re.Match[str], conventions: Conventions) -> Quanti
     if not unit and (code := re.search(r"\b(?:[A-Z]{3}|Rs\.?) \Z", before)) and (unit := units.unit_named(code[0])):
         before = before[: code.start()]
     scale, after = _leading(after, lambda name: _scale(name, bool(unit), after, conventions))
-    if after.lstrip()[:1] in conventions.variables and not after.lstrip()[1:2].isalpha():
+    if _is_algebra(after, conventions):
         return None
     named, after = _leading(after, units.unit_named)
     after = re.sub(r"^ ?/ ?(?=[^\W\d]{2})", " per ", after)
@@ -102,13 +133,22 @@ def _single(text: str, found: re.Match[str], conventions: Conventions) -> Quanti
         return None
     unit = (named if named and (not unit or units.is_currency(named)) else unit) or ""
     number = _number(found, conventions.decimal_comma, may_be_list=not (unit or scale))
-    return number and replace(number.times(Fraction(scale or 1)), scale=scale or 1, unit=unit, words=words)
+    if not number:
+        return None
+    is_count = not unit and bool(words and re.fullmatch(r" [^\W\d]+", after))
+    return replace(number.times(Fraction(scale or 1)), scale=scale or 1, unit=unit, words=words, is_count=is_count)
+
+
+def _is_algebra(after: str, conventions: Conventions) -> bool:
+    """`2mg` has no unit where m and g are unknowns, and nor has a code such as `12C`."""
+    letters = re.match(r" ?[a-z]\b|[a-z]{2}\b", after)
+    return bool(re.match(r"[CFHT]\b", after) or (letters and set(letters[0].strip()) <= conventions.variables))
 
 
 def _leading(text: str, named: Callable[[str], T | None]) -> tuple[T | None, str]:
     """What the longest name at the start of the text stands for, and the text after it."""
     for end in reversed([end.start() for end in NAME_END.finditer(text[:30] + "_" * (len(text) > 30))]):
-        is_preposition = text[:end].strip() == "in" and text[end:]
+        is_preposition = text[:end].split()[-1] == "in" and re.match(r" [^\W\d]", text[end:])
         if not is_preposition and (meant := named(text[:end].strip())):
             return meant, text[end:]
     return None, text

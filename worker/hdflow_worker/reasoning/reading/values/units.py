@@ -1,42 +1,44 @@
 """The names of units, currencies and scales in the languages that are read, from Babel."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from fractions import Fraction
 from functools import cache
 
-from babel.numbers import format_compact_decimal, get_currency_name, get_currency_symbol
+from babel.numbers import format_compact_decimal, get_currency_name, get_currency_symbol, list_currencies
 from babel.units import format_unit
 
+from hdflow_worker.reasoning.reading.values import measures
 from hdflow_worker.reasoning.reading.values.locales import LANGUAGES
 
-# Each unit's size among those of its kind. One of size 0 converts to no other.
-MEASURES = {
-    "length": "millimeter 0.001 centimeter 0.01 meter 1 kilometer 1000 inch 0.0254 foot 0.3048 yard 0.9144 "
-    "mile 1609.344",
-    "mass": "milligram 0.001 gram 1 kilogram 1000 tonne 1000000 ounce 28.349523125 pound 453.59237",
-    "duration": "millisecond 0.001 second 1 minute 60 hour 3600 day 86400 week 604800 month 0 year 0",
-    "volume": "milliliter 0.001 liter 1 cubic-centimeter 0.001 cubic-meter 1000 gallon 0",
-    "area": "square-centimeter 0.0001 square-meter 1 square-kilometer 1000000 square-inch 0.00064516 "
-    "square-foot 0.09290304",
-    "speed": "meter-per-second 3.6 kilometer-per-hour 1 mile-per-hour 1.609344",
-    "angle": "degree 0 radian 0",
-    "temperature": "celsius 0 fahrenheit 0 kelvin 0",
-    "power": "watt 1 kilowatt 1000",
-    "energy": "joule 1 kilojoule 1000 kilowatt-hour 3600000 kilocalorie 0",
-    "electric": "volt 0 ampere 0 ohm 0",
-    "force": "newton 0",
-    "frequency": "hertz 1 kilohertz 1000 megahertz 1000000 gigahertz 1000000000",
-    "pressure": "kilopascal 0 bar 0",
-    "digital": "kilobyte 0 megabyte 0 gigabyte 0 terabyte 0",
+TRANSLATED = {
+    "length": "millimeter centimeter meter kilometer inch foot yard mile",
+    "mass": "milligram gram kilogram tonne ounce pound",
+    "duration": "millisecond second minute hour day week month year",
+    "volume": "milliliter liter cubic-centimeter cubic-meter gallon",
+    "area": "square-centimeter square-meter square-kilometer square-inch square-foot",
+    "speed": "meter-per-second kilometer-per-hour mile-per-hour",
+    "angle": "degree radian",
+    "temperature": "celsius fahrenheit kelvin",
+    "power": "watt kilowatt",
+    "energy": "joule kilojoule kilowatt-hour kilocalorie",
+    "electric": "volt ampere ohm",
+    "force": "newton",
+    "frequency": "hertz kilohertz megahertz gigahertz",
+    "pressure": "kilopascal bar",
+    "digital": "kilobyte megabyte gigabyte terabyte",
 }
-SIZES = {
-    unit: (kind, Fraction(size)) for kind, sizes in MEASURES.items() for unit, size in re.findall(r"(\S+) (\S+)", sizes)
-} | {"USD": ("dollars", Fraction(100)), "cent": ("dollars", Fraction(1))}
-CURRENCIES = "USD EUR GBP JPY CNY INR KRW CHF RUB BRL PLN SEK DKK CZK TRY CAD AUD"
+CURRENCIES = "USD EUR GBP JPY CNY INR KRW CHF RUB BRL PLN SEK DKK CZK TRY CAD AUD NZD HKD MXN"
+"""Those known by name and sign. Any other is known by its code."""
 EVERYDAY_UNITS = {
-    "%": "%, percent, per cent, prozent, pour cent, por ciento",
-    "USD": "$, us$, dollar, dollars",
+    "%": "%, percent, per cent, prozent, pour cent, por ciento, percentage point, percentage points, pp",
+    "basis_point": "bp, bps, basis point, basis points",
+    "ppm": "ppm",
+    "DOLLAR": "$, dollar, dollars",
+    "USD": "us$",
+    "CAD": "c$",
+    "AUD": "au$",
+    "SGD": "s$",
     "cent": "¢, cent, cents",
     "GBP": "£",
     "YEN_OR_YUAN": "¥",
@@ -52,21 +54,38 @@ EVERYDAY_UNITS = {
     "hour": "hrs",
     "minute": "mins",
     "second": "secs",
-    "kilometer-per-hour": "kph, kmh, km/hr, km per hour",
-    "square-centimeter": "square cm, sq cm",
-    "square-meter": "sq m",
+    "ampere": "amps",
+    "decibel": "db, decibels",
+    "hour^-1 kilometer": "kph, kmh",
 }
-ALSO_MEANS = {"degree": ("celsius", "fahrenheit"), "YEN_OR_YUAN": ("JPY", "CNY"), "pound": ("GBP",)}
+ALSO_MEANS = {
+    "degree": ("celsius", "fahrenheit"),
+    "coulomb": ("celsius",),
+    "farad": ("fahrenheit",),
+    "pound": ("GBP", "lbf"),
+    "basis_point": ("bit second^-1",),
+    "DOLLAR": ("CAD", "AUD", "NZD", "HKD", "SGD", "MXN"),
+    "YEN_OR_YUAN": ("JPY", "CNY"),
+}
+MISREAD = frozenset({"b", "B", "d", "t", "bps", "pm", "um"})
+"""Symbols that more often mean something else."""
 EVERYDAY_SCALES = {"hundred": 100, "dozen": 12, "lakh": 10**5, "crore": 10**7, "mn": 10**6, "bn": 10**9, "百万": 10**6}
 LETTER_SCALES = {"k": 10**3, "m": 10**6, "mm": 10**6, "b": 10**9, "t": 10**12}
 """Scales only in a sum of money, such as `$5m`."""
-LETTER_UNITS = {"m": "meter", "g": "gram", "s": "second", "h": "hour", "l": "liter", "L": "liter", "K": "kelvin"}
-LETTER_UNITS |= {"W": "watt", "J": "joule", "V": "volt", "A": "ampere", "N": "newton"}
+FACTOR = re.compile(
+    r"""(?P<joint> \ ?/\ ?\(? | \ per\ | \ ?\*\ ? | [ -] | \A )                    # kg/m^3, kN*m, miles per hour
+    (?:(?P<shape>square|sq\.?|cubic)\ )? (?P<name>°?[^\W\d]++)
+    (?: \ ?\^\{?(?P<power>-?\d)\}? | \ (?P<late_shape>squared|cubed) )? \)?""",
+    re.VERBOSE,
+)
+POWERS = {"square": 2, "sq": 2, "sq.": 2, "squared": 2, "cubic": 3, "cubed": 3}
+PERIODS = ("day", "week", "month", "year")
+"""These are no part of a unit, since `20 miles` answers a question about miles per day."""
 
 
 def unit_named(name: str) -> str | None:
-    """`kilometer` for `km`, `Kilometer` or `公里`, and `EUR` for `€`."""
-    return LETTER_UNITS.get(name) or _units().get(_key(name))
+    """`kilometer` for `km`, `Kilometer` or `公里`, `meter second^-2` for `m/s^2`, and `EUR` for `€`."""
+    return _simple(name) or _compound(name, _simple)
 
 
 def scale_named(name: str) -> int | None:
@@ -82,8 +101,32 @@ def ratio(unit: str, other: str) -> Fraction | None:
     """How many of `other` make one `unit`, if that is fixed."""
     if unit == other or other in ALSO_MEANS.get(unit, ()) or unit in ALSO_MEANS.get(other, ()):
         return Fraction(1)
-    (kind, size), (other_kind, other_size) = (SIZES.get(each, (each, Fraction(0))) for each in (unit, other))
-    return size / other_size if kind == other_kind and size and other_size else None
+    (kind, size), (other_kind, other_size) = measures.size_of(unit), measures.size_of(other)
+    return size / other_size if kind == other_kind else None
+
+
+def offset(unit: str, other: str) -> Fraction:
+    """What 0 of `unit` is in `other`. Only temperatures start at different points."""
+    if not {unit, other} <= set(measures.TEMPERATURES):
+        return Fraction(0)
+    return (measures.zero_of(unit) - measures.zero_of(other)) / measures.size_of(other)[1]
+
+
+def _simple(name: str) -> str | None:
+    return _symbols().get(name) or _units().get(_key(name))
+
+
+def _compound(text: str, named: Callable[[str], str | None]) -> str | None:
+    """All that follows a slash divides, as engineers mean by `J/kg*K`."""
+    factors, sign, end = [], 1, 0
+    while end < len(text):
+        if not (found := FACTOR.match(text, end)) or not (unit := named(found["name"])) or is_currency(unit):
+            return None
+        sign, end = -1 if re.search("/|per", found["joint"]) else sign, found.end()
+        if sign < 0 and unit in PERIODS:
+            return None
+        factors.append((unit, sign * int(found["power"] or POWERS.get(found["shape"] or found["late_shape"], 1))))
+    return measures.product(*factors) or None
 
 
 def _key(name: str) -> str:
@@ -91,8 +134,15 @@ def _key(name: str) -> str:
 
 
 @cache
+def _symbols() -> dict[str, str]:
+    symbols = {symbol: unit for symbol, unit in measures.symbols().items() if symbol not in MISREAD}
+    return {code: code for code in list_currencies()} | {"RPM": "rpm"} | symbols
+
+
+@cache
 def _units() -> dict[str, str]:
-    names = {name: unit for unit, listed in EVERYDAY_UNITS.items() for name in listed.split(", ")}
+    names = {_key(name): unit for name, unit in measures.names()}
+    names |= {name: unit for unit, listed in EVERYDAY_UNITS.items() for name in listed.split(", ")}
     for language in LANGUAGES:
         for name, unit in _unit_names(language):
             # A Latin letter or two is an abbreviation that English knows, or else too easily something else.
@@ -102,11 +152,13 @@ def _units() -> dict[str, str]:
 
 
 def _unit_names(language: str) -> Iterator[tuple[str, str]]:
-    for unit, (kind, _) in SIZES.items():
-        for count in (1, 2, 5) if kind in MEASURES else ():
-            for length in ("long", "short", "narrow") if language == "en" else ("long", "short"):
-                name = format_unit(count, f"{kind}-{unit}", length, locale=language)  # type: ignore[arg-type]
-                yield name.replace(str(count), "", 1), unit
+    for kind, listed in TRANSLATED.items():
+        for name in listed.split():
+            unit = _compound(name.replace("-", " "), str) or name
+            for count in (1, 2, 5):
+                for length in ("long", "short", "narrow") if language == "en" else ("long", "short"):
+                    written = format_unit(count, f"{kind}-{name}", length, locale=language)  # type: ignore[arg-type]
+                    yield written.replace(str(count), "", 1), unit
     for code in CURRENCIES.split():
         for name in (
             code,

@@ -19,9 +19,23 @@ FILLER = frozenset(
         "the a an of in on at to for by with and is are was were be will would has have had it its he she they there "
         "we you i so thus therefore all total altogether overall answer result value final about approximately approx "
         "roughly around exactly comes equals makes gives gets costs needs unit units square cubic st nd rd th de ca "
-        "der die das den am um ist sind le la el es est",
+        "der die das den am um ist sind le la el es est per each",
     )
 )
+FALL = "fall"
+SYNONYMS = {
+    word: meant
+    for meant, listed in {
+        FALL: "fell decrease decreased decline declined drop dropped reduction down loss deficit",
+        "rise": "rose increase increased growth grew up gain",
+        "year": "yr yearly annum annual annually",
+        "month": "mo monthly",
+        "week": "wk weekly",
+        "day": "daily",
+        "hour": "hr hourly",
+    }.items()
+    for word in listed.split()
+}
 ONES = re.findall(
     r"\w+",
     "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen "
@@ -33,7 +47,28 @@ SPELT = {word: number for number, word in enumerate(ONES)} | {
     for index, tens in enumerate(TENS)
     for ones in range(10)
 }
+SIZES = {"thousand": 10**3, "million": 10**6, "billion": 10**9}
+BELOW_100 = rf"(?:(?:{'|'.join(TENS)})(?:[ -](?:{'|'.join(ONES[1:10])}))?|{'|'.join(ONES)})\b"
+BELOW_1000 = rf"{BELOW_100}(?: hundred(?:(?: and)? {BELOW_100})?)?"
+IN_WORDS = re.compile(rf"{BELOW_1000}(?: (?:{'|'.join(SIZES)}),?(?: and)? {BELOW_1000}){{,3}}(?: thousand)?", re.I)
+"""one thousand two hundred and five"""
 PROSE = re.compile(r"(?:[^\W\d_]|[ ,.:;'\"()。、]|(?<=[^\W\d])[-/](?=[^\W\d])|(?<=[^\W\d]{2})\^[23])*+")
+
+
+def with_digits(text: str) -> str:
+    """`7 days` for `seven days`, if it starts with its only number."""
+    found = IN_WORDS.match(text)
+    if not found or SPELT.keys() & re.findall(r"\w+", rest := text[found.end() :].casefold()) or rest[:1] == "-":
+        return text
+    if re.match(r" (?:million|billion)", rest) and SIZES.keys() & found[0].split():
+        return text
+    total = group = 0
+    for word in re.findall(r"\w+", found[0].casefold()):
+        if word in SIZES:
+            total, group = total + group * SIZES[word], 0
+        else:
+            group = group * 100 if word == "hundred" else group + SPELT.get(word, 0)
+    return f"{total + group}{text[found.end() :]}"
 
 
 def words_around(before: str, after: str) -> frozenset[str] | None:
@@ -47,7 +82,8 @@ def words_around(before: str, after: str) -> frozenset[str] | None:
 
 def content_words(text: str) -> frozenset[str]:
     words = re.findall(r"[^\W_]+", re.sub(r"'s\b", "", text.casefold()))
-    return frozenset(word.removesuffix("s") if len(word) > 2 else word for word in words if word not in FILLER)
+    meant = (SYNONYMS.get(word, word) for word in words if word not in FILLER)
+    return frozenset(word.removesuffix("s") if len(word) > 2 else word for word in meant)
 
 
 def are_compatible(words: frozenset[str], others: frozenset[str]) -> bool:
