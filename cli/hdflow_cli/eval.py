@@ -55,7 +55,9 @@ def evaluate(
     data_dir: Annotated[Path | None, flag(PROBLEMS, "Benchmark data, in place of downloads.", "DIR")] = None,
     column: Columns = None,
     sheet: Sheet = None,
-    sample: Annotated[int | None, flag(PROBLEMS, "Take this many, evenly from the sources.", "N", min=1)] = None,
+    sample: Annotated[
+        int | None, flag(PROBLEMS, "Take this many, evenly from the sources, or a run's first.", "N", min=1)
+    ] = None,
     subset: Annotated[list[str] | None, flag(PROBLEMS, "Keep a subject, such as 'logical_*'.", "PATTERN")] = None,
     paper: Annotated[bool, flag(PROBLEMS, "Take the HDFlow paper's selection.", None, "--paper")] = False,
     exclude: Annotated[list[Path] | None, flag(PROBLEMS, "Leave out this file's problems.", "FILE")] = None,
@@ -106,14 +108,12 @@ def evaluate(
         if runs or regrade:
             _refuse_if(len(runs) < len(sources), "To report or regrade, name only run folders: each has a run.json.")
             _refuse_if(url or openai_url or retry_errors, "To resume, name the problems, and give the folder as --out.")
-            _refuse_if(
-                sample or subset or paper or exclude or export, "A saved run's problems cannot be selected anew."
-            )
+            _refuse_if(subset or paper or exclude or export, "A saved run's problems cannot be selected anew.")
             _refuse_if(len(runs) > 1 and not out, "Give --out for the report on several runs.")
             _refuse_if(len(runs) > 1 and publish, "--publish copies one run.")
             out = out or runs[0]
             reporting = commands.report(
-                runs, out, sandbox, modes=modes, regrade=regrade, common=common, publish=publish
+                runs, out, sandbox, modes=modes, first=sample, regrade=regrade, common=common, publish=publish
             )
             _show(asyncio.run(reporting), out)
             return
@@ -178,13 +178,13 @@ def _show(summaries: "dict[str, Summary]", out: Path) -> None:
     from rich.console import Console
     from rich.table import Column, Table
 
-    from hdflow_lab.report import tables
+    from hdflow_lab.report import findings, tables
 
     console = Console(markup=False, highlight=False, emoji=False)
     # Modes are columns here, since a terminal is narrow and the figures are many.
-    modes, verification = tables.modes(summaries), tables.verification(summaries)
+    modes, others = tables.modes(summaries), (tables.confidence(summaries), tables.verification(summaries))
     headings, *rows = zip(modes.headings, *modes.rows, strict=True)
-    for head, body, labels in ((headings, rows, 1), (verification.headings, verification.rows, verification.labels)):
+    for head, body, labels in ((headings, rows, 1), *((each.headings, each.rows, each.labels) for each in others)):
         columns = (
             Column(printable(name), justify="left" if at < labels else "right", overflow="fold")
             for at, name in enumerate(head)
@@ -194,5 +194,6 @@ def _show(summaries: "dict[str, Summary]", out: Path) -> None:
             table.add_row(*(printable(cell).replace(" (", "\n(") for cell in row))
         if body:
             console.print(table)
-    for note in (*tables.notes(summaries), f"Subjects, the plot and every trace: {out / 'report.html'}"):
+    page = f"Subjects, the plot and every trace: {out / 'report.html'}"
+    for note in (*findings.verdict(summaries), *findings.notes(summaries), page):
         console.print(printable(note), soft_wrap=True)

@@ -103,9 +103,21 @@ def test_a_published_run_has_no_text_and_gives_the_same_figures(hdflow_eval, run
     hdflow_eval("run --publish .", says="would overwrite")
 
 
-def test_a_run_carries_on_from_its_published_copy(hdflow_eval, run, server, summary):
+def test_a_stopped_run_is_reported_up_to_its_first_gap(hdflow_eval, run, summary, tmp_path):
+    hdflow_eval(f"{run} --mode fast,auto --concurrency 1 --out run")
+    lines = (results := tmp_path / "run/results/auto.jsonl").read_text().splitlines(keepends=True)
+    results.write_text("".join(lines[:2] + lines[3:]))
+    assert "--sample 2 reports on just those" in hdflow_eval("run")
+    assert "unfinished" not in hdflow_eval("run --sample 2")
+    assert [(mode["problems"], mode["right"]) for mode in summary().values()] == [(2, 1), (2, 1)]
+    assert summary()["fast"]["against"]["auto"]["problems"] == 2
+
+
+def test_a_run_carries_on_from_its_published_copy(hdflow_eval, run, server, summary, tmp_path):
     server.script = talkative
     hdflow_eval(f"{run} --mode fast --sample 2 --out run --publish copy")
+    with (tmp_path / "copy/results/fast.jsonl").open("a") as results:
+        results.write('{"problem": "torn by a kill')
     hdflow_eval(f"{run} --mode fast --out elsewhere --publish copy")
     assert len(server.bodies) == 4
     hdflow_eval("elsewhere --regrade")

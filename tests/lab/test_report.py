@@ -4,7 +4,8 @@ from xml.etree import ElementTree
 
 import pytest
 
-from hdflow_lab.evaluation.intervals import paired, wilson
+from hdflow_lab.evaluation.confidence import reliability
+from hdflow_lab.evaluation.intervals import paired, ratio, wilson
 from hdflow_lab.report.labels import Box, place
 from tests.lab.servers import call, completion, failure
 
@@ -57,7 +58,7 @@ def test_figures(hdflow_eval, server, write_rows, summary, tmp_path):
     assert figures["verdicts"]["self/verify"] == figures["verdicts"]["self"]
     assert "agreement" not in figures["verdicts"]
     assert summary()["fast"]["paired"] is None
-    row = "bhybridfinal answersself1 of 10.0%-0.0%"
+    row = "bhybridthe model's own verdict1 of 10.0% (0 to 79)-"
     assert row in Page((tmp_path / "run/report.html").read_text()).text
 
 
@@ -77,6 +78,40 @@ def test_intervals():
     # With 20.5 gained and 10.5 lost of 102: 10 / 102, give or take 1.96 * sqrt(31 - 100 / 102) / 102.
     assert paired(20, 10, 100) == pytest.approx((-0.0072, 0.2033), abs=1e-4)
     assert paired(1, 0, 1)[1] == 1
+    # 150 / 50, and exp of 2.776 (t at 4 degrees of freedom) * sqrt(5) * stdev(-2, -1, 0, 1, 2) / 15 either way.
+    assert ratio([(10 * step, 10) for step in range(1, 6)]) == pytest.approx((1.559, 5.772), rel=0.01)
+    assert ratio([(2 * tokens, tokens) for tokens in range(1, 9)]) == pytest.approx((2, 2))
+    assert ratio([(1, 1)] * 4) is ratio([(1, 0)] * 9) is None
+
+
+def test_confidence_is_set_against_the_truth_band_by_band():
+    found = reliability([(1.0, True), (0.9, False), (0.89, True), (0.2, False)])
+    assert [(band.least, band.answers, band.right) for band in found.bands] == [(0, 1, 0), (0.7, 1, 1), (0.9, 2, 1)]
+    assert found.calibration_error == pytest.approx((0.9 + 0.11 + 0.2) / 4)
+    assert reliability([]) is None
+
+
+@pytest.mark.parametrize(
+    ("rights", "says"),
+    [
+        ({"fast": 5}, "fast was right on 5 of 10 problems, or 50.0% (95% interval: 24 to 76), for 10 generated"),
+        (
+            {"fast": 2, "auto": 9},
+            "auto won, with 90.0% of 10 problems right: 70.0 points above fast (95% interval: +26 to +91), "
+            "for 3.0 times its generated tokens.",
+        ),
+        ({"fast": 2, "slow": 8, "auto": 9}, "Its lead over slow could be chance"),
+        ({"auto": 5, "fast": 6}, "fast led, with 60.0% of 10 problems right: 10.0 points above auto"),
+        ({"auto": 5, "fast": 5}, "fast was not beaten, with 50.0% of 10 problems right: level with auto"),
+    ],
+)
+def test_the_verdict_claims_no_more_than_the_problems_show(hdflow_eval, server, write_rows, rights, says):
+    write_rows([{"problem": str(number), "answer": "yes"} for number in range(10)])
+    server.script = lambda body: {
+        "answer": "yes" if int(body["problem"]) < rights[body["mode"]] else "no",
+        "usage": {"completion_tokens": {"fast": 10, "auto": 30, "slow": 50}[body["mode"]]},
+    }
+    assert says in hdflow_eval(f"problems.jsonl --url {server.url} --mode {','.join(rights)} --out run")
 
 
 class Page(HTMLParser):

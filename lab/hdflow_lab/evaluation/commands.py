@@ -122,6 +122,7 @@ async def report(
     sandbox: Sandbox,
     *,
     modes: Sequence[str] = (),
+    first: int | None = None,
     regrade: bool = False,
     common: bool = False,
     publish: Path | None = None,
@@ -135,7 +136,7 @@ async def report(
                 folder.forget_grades()
             if publish:
                 await Publication(publish, folders[0], sandbox).write()
-            return write_report(await load_runs(folders, sandbox, modes, common), out)
+            return write_report(await load_runs(folders, sandbox, modes, common, first), out)
 
 
 def _shown(url: str) -> str:

@@ -1,9 +1,11 @@
 """95% confidence intervals that hold for small samples, and at 0% and 100%."""
 
-from math import sqrt
-from statistics import NormalDist
+from collections.abc import Sequence
+from math import exp, sqrt
+from statistics import NormalDist, stdev
 
 Z = NormalDist().inv_cdf(0.975)
+FEWEST_FOR_A_RATIO = 5
 
 Interval = tuple[float, float]
 
@@ -21,3 +23,14 @@ def paired(gained: int, lost: int, total: int) -> Interval:
     centre = (gained - lost) / cases
     half = Z * sqrt(gained + lost + 1 - (gained - lost) ** 2 / cases) / cases
     return max(-1.0, centre - half), min(1.0, centre + half)
+
+
+def ratio(pairs: Sequence[tuple[int, int]]) -> Interval | None:
+    """For the ratio of two totals over the same problems: the delta method on its logarithm, with Student's t."""
+    top, bottom = sum(one for one, _ in pairs), sum(other for _, other in pairs)
+    if len(pairs) < FEWEST_FOR_A_RATIO or not (top and bottom):
+        return None
+    error = sqrt(len(pairs)) * stdev(one / top - other / bottom for one, other in pairs)
+    freedom = len(pairs) - 1
+    t = Z + (Z**3 + Z) / (4 * freedom) + (5 * Z**5 + 16 * Z**3 + 3 * Z) / (96 * freedom**2)  # Fisher's expansion.
+    return top / bottom * exp(-t * error), top / bottom * exp(t * error)

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from itertools import islice
 
 from hdflow.events import Call, Verdict
 from hdflow.result import Result
@@ -73,7 +74,9 @@ class ModeRun:
     def record(self, outcome: Outcome) -> Record:
         return self.folder.results(self.mode).at(outcome.offset)
 
-    async def load(self, sandbox: Sandbox) -> None:
+    async def load(self, sandbox: Sandbox, first: int | None = None) -> None:
+        wanted = set(islice(self.folder.problems, first))
+
         async def add(entry: tuple[int, Record]) -> None:
             offset, record = entry
             problem, grades = self.folder.problems[record.problem], await self.folder.grades(record, sandbox)
@@ -86,17 +89,25 @@ class ModeRun:
                 problem, result, grades, _judgements(record, grades), check_sent, offset
             )
 
-        await for_each(self.folder.records(self.mode), add, GRADED_AT_ONCE)
-        self.pending = max(0, self.info.planned - len(self.outcomes))
+        records = (entry for entry in self.folder.records(self.mode) if entry[1].problem in wanted)
+        await for_each(records, add, GRADED_AT_ONCE)
+        self.pending = max(0, min(self.info.planned, len(wanted)) - len(self.outcomes))
 
 
 async def load_runs(
-    folders: Sequence[RunFolder], sandbox: Sandbox, modes: Sequence[str] = (), common: bool = False
+    folders: Sequence[RunFolder],
+    sandbox: Sandbox,
+    modes: Sequence[str] = (),
+    common: bool = False,
+    first: int | None = None,
 ) -> list[ModeRun]:
-    """Each mode that has results, or only `modes`, in that order. With `common`, on the problems that all have."""
+    """Each mode that has results, or only `modes`, in that order. With `common`, on the problems that all have.
+
+    With `first`, on that many problems from the top of each folder.
+    """
     runs = _chosen(folders, modes)
     for run in runs:
-        await run.load(sandbox)
+        await run.load(sandbox, first)
     if not (runs := [run for run in runs if run.outcomes]):
         raise LabError("There are no results to report yet.")
     if not common:

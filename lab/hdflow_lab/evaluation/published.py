@@ -41,7 +41,7 @@ class Publication:
             folder.results(mode).path.exists() for mode in folder.manifest.modes
         ):
             for file in [*self._path.glob("*.jsonl"), *self._path.glob("results/*.jsonl")]:
-                shutil.copyfile(file, folder.path / file.relative_to(self._path))
+                Journal(shutil.copyfile(file, folder.path / file.relative_to(self._path)), Record).mend()
             folder.manifest = self._copy.manifest.model_copy(deep=True, update={"published": False})
             folder.problems = self._copy.problems
             folder.save()

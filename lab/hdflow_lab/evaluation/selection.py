@@ -1,6 +1,7 @@
 """Turns the names that a user gives into problems."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
@@ -71,8 +72,8 @@ class Selection:
         excluded = {problem.problem for path in self.exclude for problem in read_problems(path, graded=False)}
 
         def is_kept(problem: Problem) -> bool:
-            question = problem.problem.rpartition("\n\n")[0]
-            return problem.subject in subjects and problem.problem not in excluded and question not in excluded
+            text = unicodedata.normalize("NFC", problem.problem)  # As a file's problems are read.
+            return problem.subject in subjects and excluded.isdisjoint([text, text.rpartition("\n\n")[0]])
 
         pools = [list(filter(is_kept, pool)) for pool in pools]
         if not any(pools):

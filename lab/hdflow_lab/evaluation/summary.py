@@ -2,17 +2,20 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from itertools import takewhile
 from statistics import fmean, median
+from typing import Any
 
 from pydantic import BaseModel
 
-from hdflow_lab.evaluation.intervals import Interval, paired, wilson
+from hdflow_lab.evaluation.confidence import Reliability, reliability
+from hdflow_lab.evaluation.intervals import Interval, paired, ratio, wilson
 from hdflow_lab.evaluation.outcomes import ModeRun, Outcome
 from hdflow_lab.evaluation.stored import VERSION, PeerSettings, Settings
 
 
 class Difference(BaseModel):
-    """From the first mode, on the problems that both have."""
+    """From another mode, on the problems that both have."""
 
     against: str
     problems: int
@@ -20,6 +23,9 @@ class Difference(BaseModel):
     lost: int
     difference: float
     interval: Interval
+    token_ratio: float | None
+    """Its generated tokens over the other's."""
+    token_ratio_interval: Interval | None
 
 
 class Verification(BaseModel):
@@ -29,6 +35,7 @@ class Verification(BaseModel):
     accepted: int
     accepted_right: int
     precision: float | None
+    precision_interval: Interval | None
     recall: float | None
     f1: float | None
 
@@ -47,6 +54,7 @@ class Figures(BaseModel):
     cut_short: int
     """Jobs that succeeded with what they had when their budget or deadline ended."""
     paired: Difference | None
+    """From the first mode."""
     perfect_chooser: float
     """The share of problems in which some candidate was right."""
     prompt_tokens: float
@@ -56,6 +64,8 @@ class Figures(BaseModel):
     """From a worker's taking the job to its end."""
     median_s: float | None
     routes: dict[str, int]
+    rungs: dict[int, int]
+    confidence: Reliability | None
     verified_by: dict[str, Verification]
     """Final answers, by what the result says verified them, and `any`."""
     verdicts: dict[str, Verification]
@@ -64,32 +74,49 @@ class Figures(BaseModel):
 
 class Summary(Figures):
     version: int = VERSION
+    against: dict[str, Difference]
+    """From each other mode with which it shares a problem."""
     pending: int
+    unbroken: int
+    """How many problems from the first on have a result, with no gap. Among these, quick ones are not favoured."""
     left_out: int
     checks_sent: int
     error_codes: dict[str, int]
+    warning_codes: dict[str, int]
+    completion_tokens_by_model: dict[str, float]
     settings: Settings | PeerSettings | None
+    request: dict[str, Any]
+    """The mode's own fields, which win over `settings`."""
     subjects: dict[str, Figures]
 
 
 def summarise(runs: Sequence[ModeRun]) -> dict[str, Summary]:
-    return {run.name: _summary(run, None if run is runs[0] else runs[0]) for run in runs}
+    return {run.name: _summary(run, runs) for run in runs}
 
 
-def _summary(run: ModeRun, first: ModeRun | None) -> Summary:
+def _summary(run: ModeRun, runs: Sequence[ModeRun]) -> Summary:
+    first = None if run is runs[0] else runs[0]
     outcomes = list(run.outcomes.values())
+    differences = (_difference(outcomes, other) for other in runs if other is not run)
+    by_model: Counter[str] = Counter()
     subjects = defaultdict(list)
     for outcome in outcomes:
+        by_model.update({name: used.completion_tokens for name, used in outcome.result.usage.by_model.items()})
         subject = outcome.problem.subject
         for name in {subject, subject.partition("/")[0]}:
             subjects[name].append(outcome)
     return Summary(
         **dict(_figures(outcomes, first)),
+        against={difference.against: difference for difference in differences if difference},
         pending=run.pending,
+        unbroken=len(list(takewhile(run.outcomes.__contains__, run.folder.problems))),
         left_out=run.left_out,
         checks_sent=sum(outcome.check_sent for outcome in outcomes),
         error_codes=Counter(_error_code(outcome) for outcome in outcomes if outcome.failed),
+        warning_codes=Counter(code for each in outcomes for code in {found.code for found in each.result.warnings}),
+        completion_tokens_by_model={name: tokens / len(outcomes) for name, tokens in by_model.items()},
         settings=run.info.peer or run.settings,
+        request=run.info.request,
         subjects={name: _figures(subjects[name], first) for name in sorted(subjects)},
     )
 
@@ -117,6 +144,10 @@ def _figures(outcomes: list[Outcome], first: ModeRun | None) -> Figures:
         mean_s=fmean(times_s) if times_s else None,
         median_s=median(times_s) if times_s else None,
         routes={route: sum(result.route == route for result in results) for route in ("fast", "slow")},
+        rungs=Counter(result.rung for result in results if result.rung),
+        confidence=reliability(
+            [(each.result.confidence, each.right) for each in outcomes if each.result.confidence is not None]
+        ),
         verified_by=_verified_by(outcomes),
         verdicts=_verdicts(outcomes),
     )
@@ -126,20 +157,23 @@ def _error_code(outcome: Outcome) -> str:
     return (outcome.result.error and outcome.result.error.code) or outcome.result.status
 
 
-def _difference(outcomes: list[Outcome], first: ModeRun) -> Difference | None:
-    changes = Counter(
-        outcome.right - other.right for outcome in outcomes if (other := first.outcomes.get(outcome.problem.id))
-    )
-    if not (total := changes.total()):
+def _difference(outcomes: list[Outcome], rival: ModeRun) -> Difference | None:
+    pairs = [(outcome, other) for outcome in outcomes if (other := rival.outcomes.get(outcome.problem.id))]
+    if not (total := len(pairs)):
         return None
+    changes = Counter(own.right - other.right for own, other in pairs)
+    tokens = [(own.result.usage.completion_tokens, other.result.usage.completion_tokens) for own, other in pairs]
+    own_tokens, other_tokens = map(sum, zip(*tokens, strict=True))
     gained, lost = changes[1], changes[-1]
     return Difference(
-        against=first.name,
+        against=rival.name,
         problems=total,
         gained=gained,
         lost=lost,
         difference=(gained - lost) / total,
         interval=paired(gained, lost, total),
+        token_ratio=own_tokens / other_tokens if own_tokens and other_tokens else None,
+        token_ratio_interval=ratio(tokens),
     )
 
 
@@ -169,6 +203,7 @@ def _verification(cases: Iterable[tuple[bool, bool]]) -> Verification:
         accepted=accepted,
         accepted_right=hits,
         precision=hits / accepted if accepted else None,
+        precision_interval=wilson(hits, accepted) if accepted else None,
         recall=hits / right if right else None,
         f1=2 * hits / (accepted + right) if accepted + right else None,
     )

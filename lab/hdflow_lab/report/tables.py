@@ -1,13 +1,16 @@
-"""The report's tables and notes as plain text, for the terminal and the page alike."""
+"""The report's tables as plain text, for the terminal and the page alike."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import combinations, compress
 
-from hdflow_lab.evaluation.summary import Figures, Summary
+from hdflow_lab.evaluation.intervals import Interval
+from hdflow_lab.evaluation.summary import Difference, Figures, Summary, Verification
+from hdflow_lab.report.words import plain
 
 NOTHING = "-"
 _INDENT = "\N{NO-BREAK SPACE}" * 3
-_VERIFICATION = "Of", "By", "Accepted", "Precision", "Recall", "F1"
+_ACCEPTANCE = "Accepted", "Right, of those accepted", "Accepted, of those right"
 
 
 @dataclass(frozen=True)
@@ -22,50 +25,78 @@ def percent(share: float | None) -> str:
     return NOTHING if share is None else f"{share:.1%}"
 
 
+def share_with_interval(share: float | None, interval: Interval | None, lead: str = "") -> str:
+    return f"{percent(share)} ({lead}{100 * interval[0]:.0f} to {100 * interval[1]:.0f})" if interval else NOTHING
+
+
+def points_between(interval: Interval) -> str:
+    return "{:+z.0f} to {:+z.0f}".format(*(100 * end for end in interval))
+
+
+def times(ratio: float) -> str:
+    return f"{ratio:.2f}" if ratio < 2 else f"{ratio:,.1f}"
+
+
 def modes(summaries: dict[str, Summary]) -> Table:
-    rows = [[name, *_cells(summary)] for name, summary in summaries.items()]
-    return Table(["Mode", *_headings(summaries)], 1, rows)
+    headings = [*_headings(summaries), "Prompt tokens", "Time", "Some trial was right", "Took the slow route"]
+    headings += ["Used the larger model", "No answer", "Errors", "Out of time"]
+    rows = [[name, *_cells(summary), *_more_cells(summary)] for name, summary in summaries.items()]
+    return _table(["Mode", *headings], 1, rows)
+
+
+def pairs(summaries: dict[str, Summary]) -> Table:
+    """Each mode against each earlier one, on the problems that both have."""
+    changes = [(name, summaries[name].against.get(other)) for other, name in combinations(summaries, 2)]
+    rows = [
+        [name, change.against, f"{change.problems:,}", f"{change.gained:,}", f"{change.lost:,}", *_change(change)]
+        for name, change in sorted(changes, key=lambda change: list(summaries).index(change[0]))
+        if change
+    ]
+    counts = "Shared problems", "Only it was right", "Only the other was"
+    return _table(["Mode", "Against", *counts, "Points gained", "Times the generated tokens"], 2, rows)
+
+
+def confidence(summaries: dict[str, Summary]) -> Table:
+    rows = [
+        [
+            name,
+            f"{band.least:.0%} to {band.most:.0%}",
+            f"{band.answers:,}",
+            percent(band.mean_confidence),
+            share_with_interval(band.right / band.answers, band.interval),
+        ]
+        for name, summary in summaries.items()
+        if summary.confidence
+        for band in reversed(summary.confidence.bands)
+    ]
+    return _table(["Mode", "Confidence", "Answers", "Expected to be right", "Were right"], 2, rows)
+
+
+def verification(summaries: dict[str, Summary]) -> Table:
+    rows = [[name, *cells] for name, summary in summaries.items() for cells in _acceptance(summary.verified_by)]
+    return _table(["Mode", "Verified by", *_ACCEPTANCE], 2, rows)
+
+
+def verdicts(summaries: dict[str, Summary]) -> Table:
+    rows = [[name, *cells] for name, summary in summaries.items() for cells in _acceptance(summary.verdicts)]
+    return _table(["Mode", "Judged by", *_ACCEPTANCE], 2, rows)
 
 
 def subjects(summaries: dict[str, Summary]) -> Table:
     rows = [[subject, name, *_cells(figures)] for subject, name, figures in _by_subject(summaries)]
-    return Table(["Subject", "Mode", *_headings(summaries)], 2, rows)
-
-
-def verification(summaries: dict[str, Summary]) -> Table:
-    rows = [[name, *cells] for name, summary in summaries.items() for cells in _verification(summary)]
-    return Table(["Mode", *_VERIFICATION], 3, rows)
+    return _table(["Subject", "Mode", *_headings(summaries)], 2, rows)
 
 
 def verification_by_subject(summaries: dict[str, Summary]) -> Table:
     found = _by_subject(summaries)
-    rows = [[subject, name, *cells] for subject, name, figures in found for cells in _verification(figures)]
-    return Table(["Subject", "Mode", *_VERIFICATION], 4, rows)
+    rows = [[subject, name, *cells] for subject, name, figures in found for cells in _acceptance(figures.verified_by)]
+    return _table(["Subject", "Mode", "Verified by", *_ACCEPTANCE], 3, rows)
 
 
-def notes(summaries: dict[str, Summary]) -> Iterator[str]:
-    """What a reader must know before trusting the figures."""
-    first = next(iter(summaries))
-    for name, summary in summaries.items():
-        if summary.checks_sent:
-            yield f"{name} was given the check of {summary.checks_sent} of its {summary.problems} problems."
-        if summary.pending:
-            yield f"{name} is unfinished: {summary.pending} more problems have no result. Quick ones end first."
-        if summary.error_codes:
-            codes = ", ".join(f"{count} {code}" for code, count in summary.error_codes.items())
-            yield f"{name} has failures, which count as wrong: {codes}. --retry-errors runs them again."
-        if summary.cut_short:
-            yield f"{name} was cut short by its budget or deadline on {summary.cut_short} of its problems."
-        if not summary.completion_tokens and summary.errors + summary.timeouts < summary.problems:
-            yield f"{name} did not count its tokens, so they show as 0."
-        if name != first and (shared := summary.paired.problems if summary.paired else 0) != summary.problems:
-            yield f"{name} is paired with {first} on {shared} shared problems."
-    if cuts := [f"{summary.left_out} of {name}" for name, summary in summaries.items() if summary.left_out]:
-        yield f"Only the problems that every mode has are counted. Results left out: {', '.join(cuts)}."
-    if len({summary.problems for summary in summaries.values()}) > 1:
-        yield "The modes ran on different numbers of problems. --common reports only those that all have."
-    if not any(summary.checks_sent for summary in summaries.values()):
-        yield "No check was sent to a solver."
+def _table(headings: list[str], labels: int, rows: list[list[str]]) -> Table:
+    """Without the columns that have nothing to say."""
+    kept = [at < labels or any(row[at] != NOTHING for row in rows) for at in range(len(headings))]
+    return Table(list(compress(headings, kept)), labels, [list(compress(row, kept)) for row in rows])
 
 
 def _by_subject(summaries: dict[str, Summary]) -> Iterator[tuple[str, str, Figures]]:
@@ -78,44 +109,37 @@ def _by_subject(summaries: dict[str, Summary]) -> Iterator[tuple[str, str, Figur
                 yield label, name, summary.subjects[subject]
 
 
-def _verification(figures: Figures) -> Iterator[list[str]]:
-    for what, kinds in (("final answers", figures.verified_by), ("verdicts", figures.verdicts)):
-        for kind, found in kinds.items():
-            if kind != "any" or len(kinds) > 2:
-                shares = found.precision, found.recall, found.f1
-                yield [what, kind, f"{found.accepted} of {found.judged}", *map(percent, shares)]
+def _acceptance(kinds: dict[str, Verification]) -> Iterator[list[str]]:
+    for kind, found in kinds.items():
+        if kind != "any" or len(kinds) > 2:
+            right = share_with_interval(found.precision, found.precision_interval)
+            yield [plain(kind, "verifier"), f"{found.accepted:,} of {found.judged:,}", right, percent(found.recall)]
 
 
 def _headings(summaries: dict[str, Summary]) -> list[str]:
-    return [
-        "Right",
-        "Accuracy (95% interval)",
-        f"Points from {next(iter(summaries))}",
-        "Perfect chooser",
-        "Prompt tokens",
-        "Generated tokens",
-        "Time",
-        "Fast/slow",
-        "No answer",
-        "Errors",
-        "Time-outs",
-    ]
+    return ["Right", "Accuracy", f"Points above {next(iter(summaries))}", "Generated tokens"]
 
 
 def _cells(figures: Figures) -> list[str]:
-    change = figures.paired
     return [
-        f"{figures.right}/{figures.problems}",
-        "{} ({:.0f} to {:.0f})".format(percent(figures.accuracy), *(100 * end for end in figures.interval)),
-        "{:+.1f} ({:+.0f} to {:+.0f})".format(*(100 * share for share in (change.difference, *change.interval)))
-        if change
-        else NOTHING,
-        percent(figures.perfect_chooser),
-        f"{figures.prompt_tokens:,.0f}",
+        f"{figures.right:,} of {figures.problems:,}",
+        share_with_interval(figures.accuracy, figures.interval),
+        _change(figures.paired)[0] if figures.paired else NOTHING,
         f"{figures.completion_tokens:,.0f}",
-        NOTHING if figures.mean_s is None else f"{figures.mean_s:,.1f} s",
-        "{fast}/{slow}".format(**figures.routes) if any(figures.routes.values()) else NOTHING,
-        str(figures.unanswered),
-        str(figures.errors),
-        str(figures.timeouts),
     ]
+
+
+def _more_cells(figures: Figures) -> list[str]:
+    counts = figures.routes["slow"], figures.rungs.get(3), figures.unanswered, figures.errors, figures.timeouts
+    return [
+        f"{figures.prompt_tokens:,.0f}",
+        NOTHING if figures.mean_s is None else f"{figures.mean_s:,.1f} s",
+        percent(figures.perfect_chooser),
+        *(f"{count:,}" if count else NOTHING for count in counts),
+    ]
+
+
+def _change(change: Difference) -> list[str]:
+    ends = " ({} to {})".format(*map(times, change.token_ratio_interval)) if change.token_ratio_interval else ""
+    cost = times(change.token_ratio) + ends if change.token_ratio else NOTHING
+    return [f"{100 * change.difference:+.1f} ({points_between(change.interval)})", cost]

@@ -1,0 +1,67 @@
+"""The codes of results and traces, in plain words. A code that is not listed shows as it is, with spaces."""
+
+_WORDS = {
+    "verifier": {
+        "any": "anything",
+        "check": "a check or tests",
+        "agreement": "agreement between methods",
+        "self": "the model's own verdict",
+        "self/verify": "the model, checking its chain of thought",
+        "self/judge": "the model, judging a workflow",
+        "self/aggregate": "the model, judging before the vote",
+    },
+    "stage": {
+        "triage": "Deciding whether this is a problem",
+        "direct": "Reply",
+        "peer": "Reply",
+        "fast": "Chain of thought",
+        "trial": "Working",
+        "formulate": "Stating the answer",
+        "reply": "Writing the reply",
+        "verify": "Checking the working",
+        "reflect": "Analysing the problem",
+        "design": "Designing a workflow",
+        "expert": "Workflow step",
+        "program": "Writing a program",
+        "repair": "Repairing the program",
+        "review": "Reviewing the steps",
+        "judge": "Judging the workflow",
+        "debug": "Explaining the error",
+        "refine": "Second try",
+        "aggregate": "Judging the answer",
+    },
+    "method": {
+        "chain": "chain of thought",
+        "prose": "chain of thought",
+        "plain": "chain of thought without examples",
+        "think": "the model's own thinking",
+        "narrated": "commented program",
+        "calculation": "short program",
+        "algebra": "SymPy program",
+        "search": "searching program",
+    },
+    "reason": {
+        "requested": "the mode has no other",
+        "first_try": "every job starts here",
+        "methods_agreed": "different methods agreed",
+        "nothing_to_gain": "more trials were unlikely to help",
+        "no_single_answer": "the request has no single answer",
+        "no_agreement": "the first trials did not agree",
+        "check_passed": "an answer passed the check",
+        "check_failed": "the check rejected the first answers",
+        "verdict_passed": "the model accepted its answer",
+        "verdict_failed": "the model rejected its answer",
+        "verdict_unreadable": "the model's verdict could not be read",
+        "no_answer": "there was no answer to judge",
+    },
+    "rung": {"1": "drafts", "2": "more trials and thinking", "3": "the larger model"},
+    "ending": {"length": "cut off at its token limit", "aborted": "stopped early", "tool_calls": "called tools"},
+    "run": {"ok": "ran", "error": "raised an error", "timeout": "ran out of time", "memory": "ran out of memory"},
+    "plan": {"written": "written by the model", "schema": "the model's second try", "fallback": "the stock one"},
+    "limit": {"budget": "token budget", "deadline": "deadline"},
+    "expert": {"llm": "model", "tool": "program"},
+}
+
+
+def plain(code: object, kind: str = "") -> str:
+    return _WORDS.get(kind, {}).get(str(code)) or str(code).replace("_", " ")
