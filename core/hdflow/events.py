@@ -129,6 +129,8 @@ class TrialFacts(Output):
     """Whether wrong trials could well share the answer, as with an option's letter."""
     program: str | None = None
     """A fingerprint of the program that printed the answer."""
+    logprob: float | None = None
+    """The mean log-probability of its tokens."""
     choices: int | None = None
     """The number of options, if the problem lists any."""
 

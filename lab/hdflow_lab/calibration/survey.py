@@ -147,6 +147,7 @@ class Survey:
             larger=facts.is_larger or None,
             trial=event.trial,
             program=facts.program,
+            logprob=facts.logprob,
         )
         self._file.append(Recorded(id=problem.id, gold=gold, choices=facts.choices, trials=[trial]))
 

@@ -67,6 +67,7 @@ class Context:
         self.record = self._journal.record
         self.usage = self._journal.usage
         self.tokens_of, self.model_of = self._journal.tokens_of, self._journal.model_of
+        self.logprob_of = self._journal.logprob_of
         self.budget = Budget(token_limit(job.request), self.usage)
         self.steering = Steering(job, resources.call_tokens)
         self._assigned: dict[str, Model] = {}

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
+from statistics import fmean
 
 from hdflow.events import Call, Event, Plan, Program, Proposed, Routed, Verdict
 from hdflow.result import Usage
@@ -17,6 +18,8 @@ class Journal:
         self.tokens_of: Counter[str] = Counter()
         """Generated tokens, by trial."""
         self.model_of: dict[str, str | None] = {}
+        self.logprob_of: dict[str, float] = {}
+        """The mean log-probability of a trial's tokens, where they were asked for."""
         calls = [event for event in earlier if isinstance(event, Call)]
         for call in calls:
             self._count(call)
@@ -50,3 +53,5 @@ class Journal:
         self.usage.charge(call.stage, call.usage, call.model)
         self.tokens_of[call.trial] += call.usage.completion_tokens
         self.model_of[call.trial] = call.model
+        if call.logprobs:
+            self.logprob_of[call.trial] = fmean(token.get("logprob") or 0 for token in call.logprobs)

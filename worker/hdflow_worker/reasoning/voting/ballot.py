@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
-from hdflow.events import Proposed
+from hdflow.events import Proposed, TrialFacts
 from hdflow.result import Candidate, Verifier
 from hdflow_worker.reasoning.runtime.context import Context
 from hdflow_worker.reasoning.voting.text import TextAnswers
@@ -30,6 +30,8 @@ class Ballot:
         self.answers = TextAnswers(context)
         self.strength: Callable[[Group], Any] = lambda group: len(group.trials)
         """Orders the candidates that were accepted equally often. A mode may set its own."""
+        self.facts: Callable[[Trial], TrialFacts | None] = lambda trial: None
+        """What the trace says of a trial, besides its answer."""
         self._context = context
         self._groups: list[Group] = []
         self._accepted: dict[Trial, Verifier] = {}
@@ -43,7 +45,11 @@ class Ballot:
                 group = await self._group_for(trial.answer)
                 group.trials.append(trial)
             candidate = group.name
-        self._context.record(Proposed(trial=trial.name, method=trial.method, answer=trial.answer, candidate=candidate))
+        self._context.record(
+            Proposed(
+                trial=trial.name, method=trial.method, answer=trial.answer, candidate=candidate, facts=self.facts(trial)
+            )
+        )
 
     def withdraw(self, trial: Trial) -> None:
         """Takes back the vote of a trial that its refinement has replaced."""

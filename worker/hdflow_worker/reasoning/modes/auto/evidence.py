@@ -1,8 +1,15 @@
 """How much the trials say for an answer. docs/results.md tells how the rules were chosen."""
 
+import ast
+from contextlib import suppress
 
+from hdflow.events import TrialFacts
+from hdflow_worker.reasoning.modes.auto.methods import METHODS
 from hdflow_worker.reasoning.reading.meaning import meaning_of
+from hdflow_worker.reasoning.runtime.calls import key_of
+from hdflow_worker.reasoning.runtime.context import Context
 from hdflow_worker.reasoning.voting.ballot import Ballot, Group
+from hdflow_worker.reasoning.voting.trial import Trial
 
 YES_OR_NO = ("yes", "no")
 REPEAT_VOTE = 0.5
@@ -30,7 +37,7 @@ def is_agreed(ballot: Ballot) -> bool:
     # Where methods also agree on another answer, their agreement shows nothing.
     if len(leader.methods) < 2 or any(len(group.methods) > 1 for group in others):
         return False
-    if ballot.answers.options or _is_guessable(leader, ballot):
+    if ballot.answers.options or _is_guessable(leader.name, ballot):
         # Among a few choices, a model's prose leans the same way however it is asked.
         return lead(ballot) >= GUESSABLE_LEAD and any(trial.code for trial in leader.trials)
     return True
@@ -48,7 +55,35 @@ def has_few_choices(ballot: Ballot) -> bool:
     )
 
 
-def _is_guessable(group: Group, ballot: Ballot) -> bool:
-    """A yes or a no, a zero or a one, or something that the problem states."""
-    meaning = ballot.answers.meaning(group.name)
-    return meaning.text in YES_OR_NO or meaning.number in (0, 1) or ballot.answers.stands_in_the_problem(group.name)
+def facts_of(context: Context, ballot: Ballot, trial: Trial) -> TrialFacts:
+    logprob = context.logprob_of.get(trial.name)
+    return TrialFacts(
+        model=context.model_of.get(trial.name) or "",
+        kind=METHODS[trial.method].kind,
+        tokens=context.tokens_of[trial.name],
+        guessable=trial.answer is not None and _is_guessable(trial.answer, ballot),
+        program=fingerprint(trial.code) if trial.code else None,
+        logprob=None if logprob is None else round(logprob, 4),
+        choices=len(ballot.answers.options) or None,
+    )
+
+
+def fingerprint(code: str) -> str:
+    """Equal for programs that differ only in comments, layout and the names of their variables."""
+    with suppress(SyntaxError, ValueError, RecursionError, MemoryError):
+        tree = ast.parse(code)
+        names = [node for node in ast.walk(tree) if isinstance(node, ast.Name)]
+        assigned = dict.fromkeys(node.id for node in names if isinstance(node.ctx, ast.Store))
+        renamed = {name: f"_{index}" for index, name in enumerate(assigned)}
+        for node in names:
+            node.id = renamed.get(node.id, node.id)
+        code = ast.dump(tree)
+    return key_of(code)[:12]
+
+
+def _is_guessable(answer: str, ballot: Ballot) -> bool:
+    """An option, a yes or a no, a zero or a one, or something that the problem states."""
+    answers = ballot.answers
+    meaning = answers.meaning(answer)
+    is_trivial = meaning.text in YES_OR_NO or meaning.number in (0, 1)
+    return bool(answers.options) or is_trivial or answers.stands_in_the_problem(answer)

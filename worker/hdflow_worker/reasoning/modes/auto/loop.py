@@ -6,6 +6,7 @@ from hdflow.events import Verdict
 from hdflow.result import Reply
 from hdflow_worker.reasoning.modes.auto import evidence
 from hdflow_worker.reasoning.modes.auto.methods import WORKFLOW, Method
+from hdflow_worker.reasoning.modes.auto.survey import survey
 from hdflow_worker.reasoning.modes.auto.triage import has_one_answer
 from hdflow_worker.reasoning.modes.auto.trials import Trials
 from hdflow_worker.reasoning.modes.direct import as_reply, relay
@@ -23,6 +24,9 @@ WORKFLOW_TRIAL = 9
 
 
 async def auto(context: Context, ballot: Ballot) -> Reply | None:
+    if context.options.survey is not None:
+        await survey(context, ballot, context.options.survey)
+        return None
     context.take("fast", "first_try")
     has_check = context.has_check
     is_quiz = ballot.answers.options and "?" in context.request.problem

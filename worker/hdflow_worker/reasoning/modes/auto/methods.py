@@ -25,6 +25,21 @@ INTERLEAVED = Method("interleaved", "program", draft("interleaved", ANSWER_LEAD)
 THINKING = Method("thinking", "thinking", stages.THINK)
 THOUGHT_OUT_PROGRAM = Method("thought_out_program", "thinking", stages.THINK_OUT_PROGRAM, writes_program=True)
 WORKFLOW = Method("workflow", "workflow", stages.DESIGN)
+METHODS = {
+    method.name: method
+    for method in (
+        CHAIN,
+        PLAIN,
+        NARRATED,
+        CALCULATION,
+        ALGEBRA,
+        SEARCH,
+        INTERLEAVED,
+        THINKING,
+        THOUGHT_OUT_PROGRAM,
+        WORKFLOW,
+    )
+}
 
 FIRST_STAGES = (stages.TRIAGE, CHAIN.stage, NARRATED.stage)
 """Those of nearly every job."""

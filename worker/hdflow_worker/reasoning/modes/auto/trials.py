@@ -21,7 +21,8 @@ from hdflow_worker.reasoning.voting.trial import Trial
 class Trials:
     """One job's trials. It makes them as it is told, and decides nothing."""
 
-    def __init__(self, context: Context, ballot: Ballot) -> None:
+    def __init__(self, context: Context, ballot: Ballot, logprobs: bool = False) -> None:
+        self._fields = {"logprobs": True} if logprobs else None
         self._context = context
         self._ballot = ballot
         self._givens = givens(context.request.problem)
@@ -44,9 +45,11 @@ class Trials:
         offers = [*thinking, *self._drafts()] if context.steering.wish else [*self._drafts(), *thinking]
         return [*offers, methods.WORKFLOW] if context.options.python else offers
 
-    def start(self, method: Method, repair: bool = False, model: Model | None = None) -> Coroutine[Any, Any, None]:
+    def start(
+        self, method: Method, repair: bool = False, model: Model | None = None, name: str | None = None
+    ) -> Coroutine[Any, Any, None]:
         """The next trial. A method is greedy the first time, and sampled after that."""
-        self._names.append(name := f"trial-{self.started + 1}")
+        self._names.append(name := name or f"trial-{self.started + 1}")
         self._uses[method, model] += 1
         if model:
             self._context.assign(name, model)
@@ -78,7 +81,7 @@ class Trials:
             await self._conclude(method, await interleaved.work(context, method.stage, name, sampled))
         else:
             defined = self._givens if method.reads_givens else ""
-            call = await context.ask(method.stage, name, sampled=sampled, givens=defined)
+            call = await context.ask(method.stage, name, sampled=sampled, fields=self._fields, givens=defined)
             if not call.is_whole:
                 await self._ballot.cast(Trial(name, method.name, None, call.reply))
             elif method.writes_program:

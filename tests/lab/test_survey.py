@@ -1,0 +1,67 @@
+"""`hdflow calibrate --url`, against a whole service."""
+
+import json
+from collections import Counter
+
+import pytest
+from typer.testing import CliRunner
+
+from hdflow_cli.main import app
+from hdflow_lab.calibration import runs
+from hdflow_lab.calibration.trial_file import read_trials
+from tests.worker.reasoning.scripts import python
+
+
+@pytest.fixture
+def calibrate(stack, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(runs, "RUNS", 20)
+    rows = [{"id": f"p{n}", "problem": f"How many days have six weeks, in year {n}?", "answer": "42"} for n in (7, 8)]
+    (tmp_path / "problems.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
+    stack.engine.script(
+        trial=lambda request: python("print(6 * 8)") if "program" in request.prompt else "FINAL ANSWER: 42 days"
+    )
+
+    def run(samples):
+        flags = [f"--samples={pair}" for pair in f"workflow=0 {samples}".split()]
+        arguments = ["calibrate", "problems.jsonl", "--url", stack.url, "--out", "policy.json", *flags]
+        return CliRunner().invoke(app, arguments, catch_exceptions=False)
+
+    return run
+
+
+def test_every_method_runs_and_a_second_run_adds_only_what_is_missing(calibrate, stack, tmp_path):
+    path = tmp_path / "policy.trials.jsonl"
+    result = calibrate("words=2 program=1")
+    assert result.exit_code == 0, result.output
+    first = read_trials(path, with_gold=True)[0]
+    assert Counter(trial.method for trial in first.trials) == {
+        "chain": 2,
+        "narrated": 1,
+        "calculation": 1,
+        "thinking": 1,
+    }
+    assert {trial.answer for trial in first.trials if trial.kind == "words"} == {"42"}
+    assert len({trial.program for trial in first.trials if trial.kind == "program"} - {None}) == 1
+    assert all(trial.tokens > 0 for trial in first.trials)
+    assert "weeks" not in path.read_text()
+
+    asked = len(stack.engine.requests)
+    assert calibrate("words=2 program=1").exit_code == 0
+    assert len(stack.engine.requests) == asked
+
+    assert calibrate("words=2 program=1 plain=1").exit_code == 0
+    assert len(stack.engine.requests) == asked + 2
+    assert [len(problem.trials) for problem in read_trials(path, with_gold=True)] == [6, 6]
+
+
+def test_a_method_that_is_not_offered_runs_by_name(calibrate, tmp_path):
+    assert calibrate("words=0 program=0 thinking=0 interleaved=1 chain=1").exit_code == 0
+    trials = read_trials(tmp_path / "policy.trials.jsonl", with_gold=True)[0].trials
+    assert {trial.method for trial in trials} == {"interleaved", "chain"}
+
+
+def test_a_misspelt_method_is_refused(calibrate):
+    result = calibrate("chian=1")
+    assert result.exit_code == 1
+    assert "'chian' is no method" in result.output
