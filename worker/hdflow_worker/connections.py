@@ -14,7 +14,6 @@ LONGEST_LINE_BYTES = 2**22
 
 PROBE = aiohttp.ClientTimeout(total=10)
 FAILED = (aiohttp.ClientError, aiohttp.http.HttpProcessingError, TimeoutError)
-NOT_CONNECTED = (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError)
 
 
 def session(url: str, token: str | None, silence_s: float) -> aiohttp.ClientSession:

@@ -19,14 +19,17 @@ from hdflow.result import Error, Result, Solution
 from hdflow.store import RETRY_S, VERSION, Lease, Unavailable, WorkerStore, event_line, read_job
 from hdflow_worker import metrics
 from hdflow_worker.archive import Archive
-from hdflow_worker.connections import NOT_CONNECTED
 from hdflow_worker.engine import Engine
 from hdflow_worker.reasoning import Context, Resources, solve
 from hdflow_worker.reasoning.runtime.budget import trial_limit
+from hdflow_worker.reasoning.runtime.retries import is_outage
 from hdflow_worker.sandbox import SandboxClient
 from hdflow_worker.spans import JobSpan
 
 Stop = Literal["cancelled", "lost", "shutdown"]
+
+# Unless a job streams, its events are gathered for this long, so that they share one write.
+GATHER_S = 0.02
 
 log = logging.getLogger("hdflow.worker")
 
@@ -50,6 +53,7 @@ class JobRun:
         self._context: Context | None = None
         self._thinking: asyncio.Task[Solution] | None = None
         self._sending: asyncio.Task[None] | None = None
+        self._is_streamed = False
         self._result_changed = False
         self._vote_changed = False
         self._trace: list[Event] = []
@@ -70,6 +74,7 @@ class JobRun:
             return
         if self._result.timing.queued_s is None:
             self._result.timing.queued_s = max(0, time.time() - job.accepted_at)
+        self._is_streamed = job.request.stream
         self._span = JobSpan(self._tools.tracer, job)
         self._thinking = asyncio.create_task(self._think(job))
         if self._stop:
@@ -111,7 +116,7 @@ class JobRun:
         try:
             solution = thinking.result()
         except JobError as failure:
-            if _is_outage(failure):
+            if is_outage(failure):
                 self.outage = failure.error
                 return self._progress(status="queued")
             timed_out = failure.error.code == "deadline_exceeded"
@@ -134,7 +139,7 @@ class JobRun:
     def _keep_best(self) -> None:
         """Has the next write store the leading answer, so that whoever must end the job can end it with that."""
         self._vote_changed = False
-        if self._context and (best := getattr(self._context, "best_so_far", lambda: None)()):
+        if self._context and (best := self._context.best_so_far()):
             self.lease.best = self.lease.unsent_best = best
 
     def _record(self, event: Event) -> None:
@@ -151,8 +156,11 @@ class JobRun:
             self._sending = asyncio.create_task(self._send())
 
     async def _send(self) -> None:
-        # Once the thinking is done, a write here would only hold up the last one.
-        while self.lease.unsent and self._thinking and not self._thinking.done():
+        while self.lease.unsent:
+            if not self._is_streamed:
+                await asyncio.sleep(GATHER_S)
+            if not self._thinking or self._thinking.done():
+                return  # A write here would only hold up the last one.
             changed, self._result_changed = self._result_changed, False
             if self._vote_changed:
                 self._keep_best()
@@ -178,13 +186,6 @@ def _read(lease: Lease) -> tuple[Job, Result]:
     except ValidationError as error:
         field = ".".join(map(str, error.errors()[0]["loc"]))
         raise Outage("unsupported_job", f"The workers cannot read the job's {field}: they may be too old.") from error
-
-
-def _is_outage(error: BaseException | None) -> bool:
-    """A call that could not connect is no fault of the job's, even if the service is back by the time it is probed."""
-    while error and not isinstance(error, (Outage, *NOT_CONNECTED)):
-        error = error.__cause__
-    return error is not None
 
 
 async def _until_answered(write: Callable[[], Awaitable[bool]]) -> bool:

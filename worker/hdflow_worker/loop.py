@@ -5,7 +5,6 @@ import logging
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from functools import partial
-from typing import Any
 
 from hdflow.role import cancel_all, in_background
 from hdflow.settings import WorkerSettings
@@ -19,10 +18,6 @@ HAND_BACK_TIMEOUT_S = 5
 LEAVE_TIMEOUT_S = 1
 
 log = logging.getLogger("hdflow.worker")
-
-
-async def _name(engine: Any) -> str:
-    return str(await engine.name() if hasattr(engine, "name") else (await engine._serving()).name)
 
 
 class Worker:
@@ -143,7 +138,7 @@ class Worker:
     async def _attend(self, can_serve: bool) -> None:
         """Counts this worker in its pool while it can take jobs. The first workers of a pool decide its model."""
         settings = self._settings
-        model = await _name(self._tools.engine) if can_serve and not self._draining else None
+        model = await self._tools.engine.name() if can_serve and not self._draining else None
         try:
             served = await self._store.attend(model, settings.concurrency, settings.lease_s + 2 * PROBE_INTERVAL_S)
         except Unavailable:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from importlib.resources import files
 from typing import Any, NamedTuple
 
+from hiredis import pack_command
 from pydantic_core import to_json
 from redis import exceptions
 from redis.asyncio.connection import AbstractConnection
@@ -147,7 +148,8 @@ class Script:
 
     async def _round_trip(self, commands: list[tuple[Any, ...]]) -> list[Any]:
         connection = self._connection = self._connection or await self._link.connect()
-        await connection.send_packed_command(connection.pack_commands(commands))
+        # redis-py's own packing for asyncio is in Python, and takes longer than the script does.
+        await connection.send_packed_command([pack_command(command) for command in commands])
         replies = []
         for _ in commands:
             try:

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from hdflow.result import Solution
+from hdflow.result import Notice, Solution
 from hdflow_worker.reasoning.runtime.context import Context
 from hdflow_worker.reasoning.voting.ballot import Ballot
 
@@ -30,14 +30,15 @@ def best(context: Context, ballot: Ballot, stopped_by: Stop) -> Solution:
 
 
 def explained(context: Context, solution: Solution) -> Solution:
-    """Adds the warnings, so that no job comes to nothing in silence."""
+    """Adds the warnings, so that no job comes to nothing in silence. The job may go on, so they stay out of it."""
+    solution.warnings = [*context.warnings]
     is_a_turn = solution.reply and solution.reply.finish_reason != "length"
     if solution.answer is None and not is_a_turn:
-        context.warn("no_answer", f"No answer was found: {_cause(context, solution)}")
+        solution.warnings.append(Notice(code="no_answer", message=f"No answer was found: {_cause(context, solution)}"))
     elif context.has_check and solution.verified_by != "check":
         judge = "check" if context.request.tests is None else "tests"
-        context.warn("check_failed", f"No answer passed your {judge}. This is the likeliest of those that were tried.")
-    solution.warnings = context.warnings
+        message = f"No answer passed your {judge}. This is the likeliest of those that were tried."
+        solution.warnings.append(Notice(code="check_failed", message=message))
     return solution
 
 
