@@ -27,6 +27,8 @@ class Reply:
     finish_reason: str | None = None
     status: int = 200
     """Any other is an error, with `text` as its message."""
+    retry_after: str | None = None
+    """An error's Retry-After."""
     stall_after: int | None = None
     """Falls silent after this many tokens, until `engine.release()` or a disconnect."""
     cut_after: int | None = None
@@ -70,6 +72,7 @@ class ScriptedEngine(Served):
         ]
         super().__init__(Starlette(routes=routes), port)
         self.context_length = context_length
+        self.model = MODEL
         self.loading = False
         self.requests: list[Received] = []
         self._scripts = {"default": "Six sevens are 42.\nFINAL ANSWER: 42", "verify": "FINAL ASSESSMENT: YES"}
@@ -108,7 +111,7 @@ class ScriptedEngine(Served):
         return total
 
     async def _models(self, _):
-        card = {"id": MODEL, "object": "model", "owned_by": "vllm", "max_model_len": self.context_length}
+        card = {"id": self.model, "object": "model", "owned_by": "vllm", "max_model_len": self.context_length}
         return _error(503, "Loading model") if self.loading else JSONResponse({"object": "list", "data": [card]})
 
     async def _tokenize(self, request):
@@ -129,7 +132,7 @@ class ScriptedEngine(Served):
         reply = reply(received) if callable(reply) else reply
         reply = Reply(reply) if isinstance(reply, str) else reply
         if reply.status != 200:
-            return _error(reply.status, reply.text)
+            return _error(reply.status, reply.text, reply.retry_after)
         if not received.body.get("stream"):
             return _error(400, "The scripted engine only streams.")
         return StreamingResponse(self._stream(received, reply), media_type="text/event-stream")
@@ -188,5 +191,6 @@ def _deltas(reply, body):
     return deltas, reply.finish_reason or ("tool_calls" if reply.tool_calls else "stop")
 
 
-def _error(status, message):
-    return JSONResponse({"error": {"message": message, "type": "error", "param": None, "code": status}}, status)
+def _error(status, message, retry_after=None):
+    body = {"error": {"message": message, "type": "error", "param": None, "code": status}}
+    return JSONResponse(body, status, {"Retry-After": retry_after} if retry_after else None)
