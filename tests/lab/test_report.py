@@ -79,7 +79,7 @@ def test_intervals():
     assert paired(20, 10, 100) == pytest.approx((-0.0072, 0.2033), abs=1e-4)
     assert paired(1, 0, 1)[1] == 1
     # 150 / 50, and exp of 2.776 (t at 4 degrees of freedom) * sqrt(5) * stdev(-2, -1, 0, 1, 2) / 15 either way.
-    assert ratio([(10 * step, 10) for step in range(1, 6)]) == pytest.approx((1.559, 5.772), rel=0.01)
+    assert ratio([(10 * step, 10) for step in range(1, 6)]) == pytest.approx((1.559, 5.772), rel=0.001)
     assert ratio([(2 * tokens, tokens) for tokens in range(1, 9)]) == pytest.approx((2, 2))
     assert ratio([(1, 1)] * 4) is ratio([(1, 0)] * 9) is None
 

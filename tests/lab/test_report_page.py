@@ -1,6 +1,7 @@
 """The report in Chromium, from its file, with no network."""
 
 import re
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from typer.testing import CliRunner
@@ -37,7 +38,8 @@ def report(_server, tmp_path_factory):
     _server.reset()
     _server.script = solved
     arguments = f"eval {folder}/in.csv --url {_server.url} --mode fast,auto --out {folder}/run"
-    assert CliRunner().invoke(app, arguments.split(), catch_exceptions=False).exit_code == 0
+    with ThreadPoolExecutor() as threads:  # Playwright holds this thread's event loop.
+        assert threads.submit(CliRunner().invoke, app, arguments.split()).result().exit_code == 0
     return (folder / "run/report.html").as_uri()
 
 
@@ -56,7 +58,8 @@ def test_it_says_what_won_and_how_the_confidence_holds_in_plain_words(unfolded):
     assert unfolded.locator("#confidence tbody tr").last.inner_text().split("\t")[1:4] == ["0% to 50%", "2", "40.0%"]
 
     trace = unfolded.locator(".problem").first.locator(".trace").last.inner_text()
-    assert re.findall(r"\w+ (?:begins|ends)", trace) == ["first begins", "first ends", "second begins", "second ends"]
+    replies = "\n".join(unfolded.locator(".problem").first.locator(".trial li > pre").all_inner_texts())
+    assert re.findall(r"\w+ (?:begins|ends)", replies) == ["first begins", "first ends", "second begins", "second ends"]
     for words in ("the first trials did not agree", "commented program", "cut off at its token limit", "95% sure"):
         assert words in trace
     assert not re.search("no_agreement|narrated|formulate|F1", unfolded.inner_text("body"))

@@ -30,7 +30,8 @@ def ratio(pairs: Sequence[tuple[int, int]]) -> Interval | None:
     top, bottom = sum(one for one, _ in pairs), sum(other for _, other in pairs)
     if len(pairs) < FEWEST_FOR_A_RATIO or not (top and bottom):
         return None
+    from scipy.special import stdtrit  # Slow to import, and `hdflow batch` needs none of it.
+
     error = sqrt(len(pairs)) * stdev(one / top - other / bottom for one, other in pairs)
-    freedom = len(pairs) - 1
-    t = Z + (Z**3 + Z) / (4 * freedom) + (5 * Z**5 + 16 * Z**3 + 3 * Z) / (96 * freedom**2)  # Fisher's expansion.
+    t = float(stdtrit(len(pairs) - 1, 0.975))
     return top / bottom * exp(-t * error), top / bottom * exp(t * error)
