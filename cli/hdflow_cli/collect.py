@@ -9,8 +9,8 @@ import typer
 from typer import Argument, Option
 
 from hdflow_cli.errors import CommandError
-from hdflow_cli.eval import _pairs
 from hdflow_cli.extras import needs
+from hdflow_cli.row_flags import request_options
 from hdflow_cli.terminal import printable
 
 
@@ -65,7 +65,7 @@ def collect(
     runs = [Path(source) for source in sources if is_run_folder(Path(source))]
     archived = {source: archive_files(Path(source)) for source in sources}
     unsolved = [source for source in sources if Path(source) not in runs and not archived[source]]
-    options = {name.replace("-", "_"): value for name, value in _pairs(option).items()}
+    options = request_options(option)
     settings = Settings(seed=seed, with_check=with_check, max_tokens=max_tokens, timeout_s=timeout, options=options)
     sandbox = Sandbox(sandbox_url, os.environ.get("HDFLOW_SANDBOX_TOKEN"))
     try:

@@ -33,7 +33,6 @@ from hdflow_cli.terminal import printable
 if TYPE_CHECKING:
     from hdflow_lab.evaluation.summary import Summary
 
-_pairs = typed_pairs
 PEER, REPORT = "Another server", "Report"
 MODE_HELP = (
     "One or more; auto if none. The first is the baseline. Each may have fields and a name of its own, as in "
