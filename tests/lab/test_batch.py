@@ -8,6 +8,7 @@ from pathlib import Path
 
 import openpyxl
 import pytest
+from fastapi.responses import JSONResponse
 from typer.testing import CliRunner
 
 from hdflow_cli.main import app
@@ -128,6 +129,27 @@ def test_a_stopped_batch_loses_no_row_and_pays_for_none_twice(batch, server, wri
     server.held = set()
     batch(arguments)
     assert ([row["answer"] for row in objects("out.jsonl")], len(server.bodies)) == (list("012345"), 6)
+
+
+def test_a_spent_quota_stops_it_once_the_open_rows_are_kept(batch, server, write_rows):
+    write_rows([{"problem": f"Say {number}"} for number in range(4)])
+    plain, server.held, refused = server.script, {"Say 0"}, []
+
+    def script(body):
+        if body["problem"] == "Say 0":
+            return plain(body)
+        refused.append(body["problem"])
+        server.held.clear()
+        error = {"message": "No more today.", "type": "insufficient_quota", "code": "insufficient_quota"}
+        return JSONResponse({"error": error}, 429, {"Retry-After": "40000"})
+
+    server.script = script
+    batch("problems.jsonl --out out.jsonl --concurrency 2", says="No more today.\nThe answers so far are kept.")
+    assert refused == ["Say 1"]
+
+    server.reset()  # By the next day the service has forgotten its jobs.
+    batch("problems.jsonl --out out.jsonl")
+    assert ([row["answer"] for row in objects("out.jsonl")], len(server.bodies)) == (list("0123"), 3)
 
 
 def test_it_keeps_to_a_keys_limit_on_the_real_service(batch, make_stack, write_rows):

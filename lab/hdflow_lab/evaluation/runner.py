@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import takewhile
 
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TaskID, TextColumn, TimeElapsedColumn
@@ -10,7 +11,7 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TaskID, TextC
 from hdflow_lab.evaluation.folder import RunFolder
 from hdflow_lab.evaluation.published import Publication
 from hdflow_lab.evaluation.replies import answer_of
-from hdflow_lab.evaluation.solvers import Solver
+from hdflow_lab.evaluation.solvers import QuotaSpent, Solver
 from hdflow_lab.evaluation.stored import Record, Settings
 from hdflow_lab.grading.code import syntax_check
 from hdflow_lab.pool import for_each
@@ -46,6 +47,7 @@ class Runner:
     publication: Publication | None = None
 
     def __post_init__(self) -> None:
+        self._quota_spent: QuotaSpent | None = None
         name, counts = TextColumn("{task.description}", markup=False), TextColumn("{task.fields[counts]}")
         columns = name, BarColumn(), MofNCompleteColumn(), counts, TimeElapsedColumn()
         self._progress = Progress(
@@ -64,7 +66,9 @@ class Runner:
             # One pool keeps the engine's batch full. A problem's modes run together, so an unfinished run has pairs.
             places = {problem.id: at for at, problem in enumerate(problems)}
             todo.sort(key=lambda job: places[job[1].id])
-            await for_each(todo, self._solve, self.concurrency)
+            await for_each(takewhile(lambda _: not self._quota_spent, todo), self._solve, self.concurrency)
+        if self._quota_spent:
+            raise self._quota_spent
 
     async def _todo(self, solver: Solver, problems: Sequence[Problem]) -> list[tuple[_Lane, Problem]]:
         lane = _Lane(solver, self._progress.add_task(solver.name, total=len(problems), counts=""), len(problems))
@@ -80,7 +84,11 @@ class Runner:
         lane, problem = job
         name = lane.solver.name
         attempt = f"{self.folder.manifest.id} {name} {problem.id} {lane.tries[problem.id]}"
-        record = await lane.solver.solve(problem, attempt)
+        try:
+            record = await lane.solver.solve(problem, attempt)
+        except QuotaSpent as error:
+            self._quota_spent = error  # Open jobs are awaited, since their results would expire before tomorrow.
+            return
         self.folder.results(name).append(record)
         counts = await self._count(lane, record)
         if self.publication:

@@ -23,7 +23,12 @@ OUTAGE_TRIES = 8
 """With the pauses between them, about a minute."""
 BUSY_TRIES = 64
 """For a service that answers, but has no room: about half an hour."""
+_NO_ROOM = "queue_full", "store_full", "overloaded", "too_many_open_jobs"
 _OF_ONE_PROBLEM = "problem", "check", "tests", "tools", "messages"
+
+
+class QuotaSpent(LabError):
+    """The key gets no more jobs today. Those that it has go on."""
 
 
 class Solver(Protocol):
@@ -87,6 +92,8 @@ class ServiceSolver:
         except ValidationError as error:
             raise LabError(f"{self.url} does not answer as hdflow-serve does.") from error
         except APIError as error:
+            if error.error.code == "insufficient_quota":
+                raise QuotaSpent(f"The key's quota is spent: {error}") from error
             if error.status_code != 413 and not (error.error.param or "").startswith(_OF_ONE_PROBLEM):
                 raise LabError(f"The service at {self.url} answered {error.status_code}: {error}") from error
             mode = self.variant.request.get("mode", DEFAULT_MODE)
@@ -136,7 +143,7 @@ class ServiceSolver:
 
 
 def _is_busy(error: BaseException | None) -> bool:
-    return isinstance(error, APIError) and error.error.code in ("queue_full", "overloaded", "too_many_open_jobs")
+    return isinstance(error, APIError) and error.error.code in _NO_ROOM
 
 
 def _has_waited_enough(state: RetryCallState) -> bool:
