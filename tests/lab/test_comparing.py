@@ -1,6 +1,9 @@
 """Modes with fields of their own, replies that mark no answer, and runs that are published without their text."""
 
 import json
+import runpy
+import sys
+from pathlib import Path
 
 import pytest
 
@@ -101,6 +104,27 @@ def test_a_published_run_has_no_text_and_gives_the_same_figures(hdflow_eval, run
     hdflow_eval(f"{run} --out live", says="has no text to run or grade")
     hdflow_eval("live --publish run", says="is a run with its text")
     hdflow_eval("run --publish .", says="would overwrite")
+
+
+def test_the_docs_have_the_figures_that_the_published_runs_give(hdflow_eval, run, server, tmp_path, monkeypatch):
+    def rebuild(*flags):
+        monkeypatch.setattr(sys, "argv", ["results.py", *flags])
+        runpy.run_path(str(Path(__file__).parents[2] / "benchmarks/results.py"), run_name="__main__")
+
+    rebuild("--check")
+
+    server.script = talkative
+    hdflow_eval(f"{run} --mode a|b=fast,auto --out run --publish benchmarks/results/jars")
+    (page := tmp_path / "README.md").write_text(
+        "Up\n<!-- results: jars modes first=2 -->\nOld\n<!-- /results -->\nDown"
+    )
+    with pytest.raises(SystemExit, match="has figures that its runs do not give"):
+        rebuild("--root", ".", "--check")
+    rebuild("--root", ".")
+    rebuild("--root", ".", "--check")
+    lines = page.read_text().splitlines()
+    assert (lines[0], len(lines), lines[-1]) == ("Up", 10, "Down")
+    assert lines[5].startswith("| a\\|b | 2 of 2 | 100.0% (34 to 100) | - | 9 |")
 
 
 def test_a_stopped_run_is_reported_up_to_its_first_gap(hdflow_eval, run, summary, tmp_path):
