@@ -2,7 +2,8 @@
 
 from hdflow_service.openai import models
 from hdflow_service.openai.chat import routes as chat
+from hdflow_service.openai.responses import routes as responses
 
-routers = (chat.router, models.router)
+routers = (chat.router, responses.router, models.router)
 
 __all__ = ["routers"]

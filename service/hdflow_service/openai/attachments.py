@@ -12,6 +12,14 @@ from hdflow.files import MOST_FILES, File
 from hdflow_service.openai.fields import Lenient
 
 
+def inline_only(part: Any) -> Any:
+    """No files are stored here, and none are fetched."""
+    for name in ("file_id", "file_url"):
+        if isinstance(part, dict) and part.get(name):
+            raise ValueError(f"{name} is not supported, so the part must hold the data itself")
+    return part
+
+
 class Attachment(Lenient):
     filename: str
     """A bare name, by which programs open it."""
@@ -21,22 +29,23 @@ class Attachment(Lenient):
     @model_validator(mode="before")
     @classmethod
     def _is_inline(cls, fields: Any) -> Any:
-        for name in ("file_id", "file_url"):
-            if isinstance(fields, dict) and fields.get(name):
-                raise ValueError(f"{name} is not supported, so the file must come as file_data with a filename")
-        return fields
+        return inline_only(fields)
 
     @model_validator(mode="after")
     def _is_a_file(self) -> Self:
+        self.as_file()
+        return self
+
+    def as_file(self) -> File:
+        """Raises `ValueError`."""
         try:
-            self.as_file()
+            return self._read()
         except ValidationError as error:
             fault = error.errors()[0]
             subject = "filename " if fault["loc"] else ""
             raise ValueError(subject + fault["msg"].removeprefix("Value error, ")) from None
-        return self
 
-    def as_file(self) -> File:
+    def _read(self) -> File:
         if not self.file_data.startswith("data:"):
             return File(name=self.filename, content=self.file_data, encoding="base64")
         media_type, comma, content = self.file_data.partition(",")

@@ -6,8 +6,8 @@ from pydantic import BeforeValidator, ConfigDict, Field
 
 from hdflow.files import Files
 from hdflow.request import Effort, Input, Metadata, Mode, Options, ThinkingChoice
+from hdflow.settings.presets import DEFAULT_MODEL
 
-DEFAULT_MODEL = "hdflow"
 NEAREST_EFFORT = {"none": "low", "minimal": "low", "xhigh": "high", "max": "high"}
 _THINKING_TYPES = {"enabled": "on", "disabled": "off", "adaptive": "auto"}
 

@@ -6,12 +6,13 @@ from fastapi.exceptions import RequestValidationError
 from pydantic import ValidationError
 
 from hdflow.job import Chat, Job
-from hdflow.request import ModeName, SolveRequest
+from hdflow.request import SolveRequest
+from hdflow.settings.presets import MODE_MODELS, Presets
 from hdflow_service.caller import Caller
 from hdflow_service.errors import Refusal
 from hdflow_service.openai import models, parameters
 from hdflow_service.openai.attachments import gathered
-from hdflow_service.openai.fields import DEFAULT_MODEL, NEAREST_EFFORT
+from hdflow_service.openai.fields import NEAREST_EFFORT
 from hdflow_service.openai.request import ChatRequest
 
 NO_PROBLEM = "(The conversation has no text from the user.)"
@@ -19,15 +20,16 @@ NO_PROBLEM = "(The conversation has no text from the user.)"
 
 def admit(body: ChatRequest, caller: Caller, response: dict[str, Any] | None = None) -> list[Job]:
     """One job for each choice."""
-    mode = _mode(body)
+    chosen = _preset_and_mode(body, caller.presets)
     problem = next((turn.text for turn in reversed(body.messages) if turn.role == "user"), "")
     direct_reason = _direct_reason(body, problem)
-    mode = "direct" if direct_reason else mode
-    parameters.refuse_unsupported(body, mode)
+    if direct_reason:
+        chosen["mode"] = "direct"
     caps = {name: cap for name in ("max_tokens", "max_completion_tokens") if (cap := getattr(body, name))}
     request = _request(
-        body, problem=problem if problem.strip() else NO_PROBLEM, mode=mode, max_tokens=min(caps.values(), default=None)
+        body, problem=problem if problem.strip() else NO_PROBLEM, max_tokens=min(caps.values(), default=None), **chosen
     )
+    parameters.refuse_unsupported(body, caller.with_preset(request).mode)
     chat = Chat(
         messages=[turn.for_engine(is_last=turn is body.messages[-1]) for turn in body.messages],
         temperature=request.temperature,
@@ -54,7 +56,6 @@ def admit(body: ChatRequest, caller: Caller, response: dict[str, Any] | None = N
 def _request(body: ChatRequest, **settled: object) -> SolveRequest:
     """It has only the fields that the caller gave, so that a preset can fill the rest."""
     fields = {name: getattr(body, name) for name in body.model_fields_set & SolveRequest.model_fields.keys()}
-    fields["model"] = None
     if body.reasoning_effort:
         fields["effort"] = NEAREST_EFFORT.get(body.reasoning_effort, body.reasoning_effort)
     if body.top_p == 0:  # For OpenAI, 0 keeps the likeliest token alone. vLLM refuses it.
@@ -67,11 +68,13 @@ def _request(body: ChatRequest, **settled: object) -> SolveRequest:
         raise RequestValidationError([fault | {"loc": ("body", *fault["loc"])} for fault in error.errors()]) from None
 
 
-def _mode(body: ChatRequest) -> ModeName:
-    model = models.find(body.model)
-    if body.mode and model != DEFAULT_MODEL and body.mode != models.MODES[model]:
+def _preset_and_mode(body: ChatRequest, presets: Presets) -> dict[str, str | None]:
+    """A built-in name is stored as its mode alone, which workers of every release can read."""
+    model = models.find(body.model, presets)
+    mode = MODE_MODELS.get(model, body.mode)
+    if body.mode and body.mode != mode:
         raise parameters.cannot("mode", f"mode is {body.mode}, but the model {model} names another.")
-    return body.mode or models.MODES[model]
+    return {"model": model if model in presets.presets else None, "mode": mode}
 
 
 def _direct_reason(body: ChatRequest, problem: str) -> str | None:

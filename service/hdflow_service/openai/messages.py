@@ -8,6 +8,7 @@ from hdflow.job import Message
 from hdflow_service.openai.attachments import Attachment
 from hdflow_service.openai.fields import Lenient
 from hdflow_service.openai.history import without_thinking
+from hdflow_service.openai.thinking import is_trials
 
 ImageUrl = Annotated[str, Field(pattern=r"^(data:|https?://)")]
 
@@ -117,7 +118,8 @@ class Turn(Lenient):
             message["content"] = without_thinking(self.text) if is_old_reply else self.text
         if self.tool_calls:
             message["tool_calls"] = [call.model_dump() for call in self.tool_calls]
-            if (thinking := self.reasoning_content or self.reasoning) and isinstance(thinking, str):
+            thinking = self.reasoning_content or self.reasoning
+            if thinking and isinstance(thinking, str) and not is_trials(thinking):
                 # Engines differ in which of the two they read.
                 message["reasoning"] = message["reasoning_content"] = thinking
         return message | self.model_dump(include={"name", "tool_call_id"}, exclude_none=True)

@@ -1,16 +1,15 @@
-"""The model names. Each stands for a mode."""
+"""The model names. Each stands for a mode, or for one of the operator's presets."""
 
 import time
-from typing import Literal, get_args
+from typing import Literal
 
 from typing_extensions import TypedDict  # Pydantic needs this one before Python 3.12.
 
-from hdflow.request import DEFAULT_MODE, ModeName
+from hdflow.settings.operator_file import folded
+from hdflow.settings.presets import DEFAULT_MODEL, MODE_MODELS, Presets
+from hdflow_service.caller import CurrentCaller
 from hdflow_service.errors import Refusal, shown
-from hdflow_service.openai.fields import DEFAULT_MODEL
 from hdflow_service.openai.routing import NO_SUCH_MODEL, openai_router
-
-MODES: dict[str, ModeName] = {DEFAULT_MODEL: DEFAULT_MODE} | {f"hdflow-{mode}": mode for mode in get_args(ModeName)}
 
 _STARTED_AT = int(time.time())
 
@@ -30,23 +29,27 @@ class ModelList(TypedDict):
 
 
 @router.get("/v1/models")
-async def list_models() -> ModelList:
-    """`hdflow` for the default mode, and `hdflow-MODE` for each mode."""
-    return {"object": "list", "data": [_card(name) for name in MODES]}
+async def list_models(caller: CurrentCaller) -> ModelList:
+    """`hdflow` for the default, `hdflow-MODE` for each mode, and the operator's presets."""
+    return {"object": "list", "data": [_card(name) for name in _names(caller.presets)]}
 
 
 @router.get("/v1/models/{id:path}", responses=NO_SUCH_MODEL)
-async def read_model(id: str) -> Model:
+async def read_model(id: str, caller: CurrentCaller) -> Model:
     """One of the listed models."""
-    return _card(find(id))
+    return _card(find(id, caller.presets))
 
 
-def find(name: str) -> str:
+def find(name: str, presets: Presets) -> str:
     """The model's name as it is listed."""
-    if (listed := name.strip().lower()) in MODES:
+    if (listed := folded(name)) in (names := _names(presets)):
         return listed
-    message = f"The model {shown(name)} does not exist. The models are {', '.join(MODES)}."
+    message = f"The model {shown(name)} does not exist. The models are {', '.join(names)}."
     raise Refusal(404, "model_not_found", message, "model")
+
+
+def _names(presets: Presets) -> list[str]:
+    return [DEFAULT_MODEL, *MODE_MODELS, *presets.presets]
 
 
 def _card(name: str) -> Model:

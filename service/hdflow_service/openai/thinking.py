@@ -1,13 +1,17 @@
 """Writes a job's events as one text, a trial at a time, though its trials run side by side."""
 
 import math
+import re
 import textwrap
 from collections import deque
 from dataclasses import dataclass, field
+from typing import Any
 
 from hdflow.events import DIRECT, TRIAGE, Asking, Call, Delta, Event, Program, Proposed, Started, Step, Verdict
 
 CUT_SHORT = " […]"
+# **chain-1**, or **fast: verify**
+HEADING = re.compile(r"\*\* [a-z][a-z0-9_-]* (?: :\ [^\n]+ )? \*\* \n\n", re.VERBOSE)
 
 
 @dataclass
@@ -63,6 +67,7 @@ class Thinking:
                     self._begin(event)
                 passage = self._open.pop(event.call)
                 passage.write(event.reasoning[passage.reasoning_length :], event.reply[passage.text_length :])
+                passage.write("", _drafted(event.tool_calls or [], after_text=bool(event.reply)))
                 passage.close(cut_short=event.finish_reason == "aborted")
                 self._trial(event).may_be_over = event.finish_reason == "aborted"
             case Program():
@@ -120,8 +125,18 @@ class Thinking:
         return self._trials[step.trial]
 
 
+def is_trials(thinking: str) -> bool:
+    """Whether this is a job's trials as they are written here, rather than a model's own thinking."""
+    return HEADING.match(thinking) is not None
+
+
 def _heading(step: Step, what: str) -> str:
     return f"**{step.trial}**\n\n" if step.trial.startswith(what) else f"**{step.trial}: {what}**\n\n"
+
+
+def _drafted(tool_calls: list[dict[str, Any]], after_text: bool) -> str:
+    lines = [f"{call['function']['name']}({call['function']['arguments']})" for call in tool_calls]
+    return ("\n\n" if lines and after_text else "") + "\n".join(lines)
 
 
 def _output(program: Program) -> str:

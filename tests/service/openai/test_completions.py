@@ -128,15 +128,13 @@ def test_only_markers_are_taken_out_of_the_working(stack, ask):
         assert ask("fast").choices[0].message.content == f"{content}\n\n**Answer:** 42"
 
 
-def test_stop_cuts_the_reply_and_sampling_stays_out_of_other_modes(stack, ask):
+def test_stop_cuts_the_reply_and_sampling_reaches_every_call(stack, ask):
     completion = ask("hybrid", stop=["", "**", " are"], temperature=1.5, top_p=0.5, frequency_penalty=1)
 
     assert (completion.choices[0].message.content, completion.hdflow["answer"]) == ("Six sevens", "42")
     for request in stack.engine.requests:
-        assert request.body["temperature"] == 0
-        assert not request.body.keys() & {"stop", "top_p", "frequency_penalty"}
-    ask("fast", temperature=1.5)
-    assert stack.engine.requests[-1].body["temperature"] == 1.5
+        assert (request.body["temperature"], request.body["top_p"]) == (1.5, 0.5)
+        assert not request.body.keys() & {"stop", "frequency_penalty"}
 
 
 def test_parse_formats_the_final_reply_only(stack, sdk):
@@ -227,11 +225,11 @@ def test_a_background_chat_is_read_as_a_job(stack):
 
 
 def test_a_failed_job_is_an_error_that_names_the_job(stack, ask):
-    stack.engine.script(reply=Reply("Bad schema", status=400), direct=Reply("Slow", stall_after=0))
+    stack.engine.script(fast=Reply("No such luck", status=400), direct=Reply("Slow", stall_after=0))
     too_long = [{"role": "user", "content": "word " * 9000}]
     for mode, fields, expected in (
         ("fast", {"messages": too_long}, (400, "context_length_exceeded", "messages")),
-        ("fast", {"response_format": {"type": "json_object"}}, (400, "engine_rejected", "response_format")),
+        ("fast", {}, (400, "engine_rejected", None)),
         ("direct", {"extra_body": {"timeout_s": 0.3}}, (504, "deadline_exceeded", "timeout_s")),
     ):
         with pytest.raises(openai.APIStatusError) as raised:

@@ -22,7 +22,7 @@ SETTINGS = GatewaySettings()
 
 def job_of(*messages, settings=SETTINGS, **fields):
     app = SimpleNamespace(state=State({"settings": settings, "feed": None, "store": None}))
-    caller = Caller(SimpleNamespace(app=app, state=State({"tenant": "anyone"})))
+    caller = Caller(SimpleNamespace(app=app, state=State({"tenant": "anyone", "account": "anyone"})))
     [job] = jobs.admit(ChatRequest.model_validate({"messages": messages or [QUESTION]} | fields), caller)
     return job
 
@@ -107,6 +107,12 @@ def test_a_turn_with_tool_calls_keeps_its_thinking(field):
     job = job_of(QUESTION, turn | {field: "Keep"}, {"role": "tool", "tool_call_id": "c", "content": "42"})
     assert job.chat.messages[1] == turn | {"reasoning": "Keep", "reasoning_content": "Keep"}
     assert job.request.problem == QUESTION["content"]
+
+
+def test_trials_that_are_sent_back_are_not_the_models_thinking():
+    turn = {"role": "assistant", "tool_calls": [CALL]}
+    job = job_of(QUESTION, turn | {"reasoning": "**draft-1**\n\nf({})"}, QUESTION)
+    assert job.chat.messages[1] == turn
 
 
 def test_file_parts_become_files_and_stay_out_of_the_messages():

@@ -5,9 +5,12 @@ from pathlib import Path
 
 import pytest
 from openai.types.chat.completion_create_params import CompletionCreateParamsStreaming
+from openai.types.responses.response_create_params import ResponseCreateParamsStreaming
 
 from hdflow_service.openai import parameters
 from hdflow_service.openai.request import ChatRequest
+from hdflow_service.openai.responses import translation
+from hdflow_service.openai.responses.request import ResponseRequest
 from tests.support import Stack
 
 QUESTION = {"role": "user", "content": "What is 6 times 7?"}
@@ -20,6 +23,10 @@ def saying(content):
 
 def attaching(**file):
     return saying([{"type": "file", "file": file}])
+
+
+def inputting(**part):
+    return {"input": [{"role": "user", "content": [part]}]}
 
 
 @pytest.fixture(scope="module")
@@ -86,19 +93,53 @@ def test_a_400_names_the_parameter(gateway, fields, param):
     assert not gateway.redis.keys("*job:*")
 
 
+@pytest.mark.parametrize(
+    ("fields", "param", "named"),
+    [
+        ({"input": None}, "input", "input"),
+        ({"input": "x" * 101}, "input", "100"),
+        ({"input": [{"type": "web_search_call", "id": "ws_1"}]}, "input.0.type", "web_search_call"),
+        ({"input": [{"type": "function_call", "name": "f"}]}, "input.0", "call_id"),
+        ({"input": [{"type": "function_call_output", "call_id": "c9", "output": ""}]}, "input", "c9"),
+        (inputting(type="input_file", file_id="file-1"), "input.0.content.0", "file_id"),
+        (inputting(type="input_file", filename="../a", file_data="YQ=="), "input.0.content.0", "filename"),
+        (inputting(type="input_audio"), "input.0.content.0.type", "input_audio"),
+        ({"tools": [{"type": "web_search"}]}, "tools.0", "web_search"),
+        ({"tool_choice": {"type": "file_search"}}, "tool_choice", "file_search"),
+        ({"tools": [{"type": "function", "name": "f"}], "tool_choice": {"type": "function"}}, "tool_choice", "''"),
+        ({"conversation": "conv_1"}, "conversation", "previous_response_id"),
+        ({"prompt": {"id": "p"}}, "prompt", "instructions"),
+        ({"max_output_tokens": 51}, "max_output_tokens", "max_output_tokens"),
+        ({"text": {"format": {"type": "grammar"}}}, "text.format.type", "grammar"),
+        ({"include": ["message.output_text.logprobs"]}, "include", "hdflow-direct"),
+        ({"background": True, "store": False}, "store", "background"),
+    ],
+)
+def test_a_400_for_a_response_names_the_cause(gateway, fields, param, named):
+    response = gateway.http.post("/v1/responses", json={"model": "hdflow-fast", "input": "6*7?"} | fields)
+
+    error = response.json()["error"]
+    assert (response.status_code, error["param"]) == (400, param)
+    assert named in error["message"]
+    assert not gateway.redis.keys("*job:*")
+
+
 def test_a_file_id_is_refused_by_name(gateway):
     response = gateway.http.post("/v1/chat/completions", json=attaching(file_id="file-1"))
     assert "file_id is not supported" in response.json()["error"]["message"]
 
 
 def test_every_route_needs_a_key(gateway):
-    for method, path in (("GET", "/v1/models"), ("GET", "/v1/models/hdflow"), ("POST", "/v1/chat/completions")):
+    paths = gateway.http.get("/openapi.json").json()["paths"]
+    routes = [(method, path) for path in paths if path.startswith("/v1/") for method in paths[path]]
+    assert len(routes) == 8
+    for method, path in routes:
         assert gateway.http.request(method, path, headers={"Authorization": "Bearer other"}).status_code == 401
 
 
 def test_the_docs_list_every_parameter():
     docs = (Path(__file__).parents[3] / "docs/openai.md").read_text()
     known = {*ChatRequest.model_fields, *parameters.PREFERENCES, *parameters.DIRECT_ONLY, *parameters.UNSUPPORTED}
-    assert not {
-        name for name in known | CompletionCreateParamsStreaming.__annotations__.keys() if f"`{name}`" not in docs
-    }
+    known |= {*ResponseRequest.model_fields, *translation.UNSUPPORTED}
+    known |= {*CompletionCreateParamsStreaming.__annotations__, *ResponseCreateParamsStreaming.__annotations__}
+    assert not {name for name in known if f"`{name}`" not in docs}

@@ -52,7 +52,7 @@ def test_thinking_streams_as_it_is_written_and_the_reply_once_it_is_final(stack,
     assert all(chunk.to_dict()["usage"] is None for chunk in chunks[:-1])
 
 
-def test_direct_streams_token_by_token(stack, ask):
+def test_direct_streams_its_text_as_it_is_written(stack, ask):
     stack.engine.script(direct=Reply("one two three", reasoning="Count up.", stall_after=4))
 
     stream = ask("direct", stream=True)
@@ -60,7 +60,8 @@ def test_direct_streams_token_by_token(stack, ask):
     stack.engine.release()
     chunks += stream
 
-    assert pieces(chunks, "content") == ["one", " two", " three"]
+    *early, last = pieces(chunks, "content")
+    assert ("".join(early), last) == ("one two", " three")
     assert "".join(pieces(chunks, "reasoning")) == "Count up."
     assert all(chunk.choices and "usage" not in chunk.to_dict() for chunk in chunks)
 
@@ -109,7 +110,7 @@ def test_tool_calls_stream_in_fragments(stack, sdk):
 
 def test_a_retry_that_repeats_what_was_sent_goes_on_from_there(stack, ask):
     stack.engine.script(direct=[Reply("one two three", cut_after=2), "one twofold three"])
-    assert pieces(ask("direct", stream=True), "content") == ["one", " two", "fold", " three"]
+    assert "".join(pieces(ask("direct", stream=True), "content")) == "one twofold three"
 
 
 def test_a_retry_that_says_something_else_is_an_error(stack, ask):
@@ -158,7 +159,7 @@ def test_a_repeated_request_gets_the_whole_reply_after_its_deltas_have_expired(s
 
 
 def test_a_failure_in_mid_stream_is_raised(stack, ask):
-    stack.engine.script(verify=Reply("No such luck", status=400))
+    stack.engine.script(fast=[Reply("Six sevens", cut_after=2), Reply("No such luck", status=400)])
     chunks = []
 
     with pytest.raises(openai.APIError, match="No such luck") as raised:
