@@ -42,7 +42,7 @@ class _GuardedRoute(APIRoute):
 
         async def guarded(request: Request) -> Response:
             request.state.tenant, request.state.account = request.app.state.access.identify(request.headers)
-            if request.method == "POST":
+            if self.body_field:
                 request = _JsonRequest(request, *await read_json(request, request.app.state.settings))
             return await handle(request)
 
