@@ -8,12 +8,15 @@ from hdflow_worker.reasoning.reading.sections import section
 CODE_BLOCK = re.compile(r"^[ \t]*```[ \t]*(\w*)[ \t]*\n(.*?)(?:```|\Z)", re.DOTALL | re.MULTILINE)
 
 
-def program_in(reply: str) -> str:
-    """The reply's Python: its blocks up to the first that prints, or all of it if it has no block."""
+def python_blocks(reply: str) -> list[str]:
     blocks = [(language.lower(), code) for language, code in CODE_BLOCK.findall(reply) if code.strip()]
     python = [code for language, code in blocks if language.startswith("py")]
-    python = python or [code for language, code in blocks if not language]
-    if not python:
+    return python or [code for language, code in blocks if not language]
+
+
+def program_in(reply: str) -> str:
+    """The reply's Python: its blocks up to the first that prints, or all of it if it has no block."""
+    if not (python := python_blocks(reply)):
         return section(reply, "Python Code").split("```")[0].strip()
     printing = [index for index, code in enumerate(python) if "print(" in code]
     # A model often defines things in one block and uses them in the next.

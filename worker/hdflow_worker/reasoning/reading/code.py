@@ -1,0 +1,32 @@
+"""Finds the code in a reply, where the code is the answer."""
+
+import re
+import textwrap
+
+from hdflow_worker.reasoning.reading.program import python_blocks
+
+DEFINITION = re.compile(r"^(?:async def|def|class) +(?!test)(\w+)", re.MULTILINE | re.IGNORECASE)
+ONLY_IMPORTS = re.compile(r"(?:(?:import|from) .*\n*)+")
+
+
+def defines_something(code: str) -> bool:
+    return bool(DEFINITION.search(code))
+
+
+def code_in(reply: str) -> str | None:
+    """The blocks that define things, less any that a later one replaces, and so without examples of their use."""
+    blocks = [textwrap.dedent(block).strip() for block in python_blocks(reply)]
+    if not blocks:
+        return reply.strip() if re.match(r"\s*(?:async def|def|class|import|from) ", reply) else None
+    kept: list[str] = []
+    defined: set[str] = set()
+    for block in reversed(blocks):
+        names = set(DEFINITION.findall(block))
+        if names - defined or ONLY_IMPORTS.fullmatch(block):
+            kept.insert(0, block)
+            defined |= names
+    return "\n\n\n".join(kept) if defined else blocks[-1]
+
+
+def fenced(code: str) -> str:
+    return f"```python\n{code}\n```"
