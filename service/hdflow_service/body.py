@@ -13,15 +13,26 @@ MAX_NESTING = 64
 
 
 async def read_json(request: Request, settings: GatewaySettings) -> tuple[bytes, Any]:
-    """The body, and what it says. Its `files` have an allowance of their own."""
+    """The body, and what it says. Its `files` and OpenAI's file parts have an allowance of their own."""
     limit = settings.max_body_bytes
     body = await _read(request, limit, limit + settings.max_body_files_bytes)
     parsed = _parse(body)
-    if len(body) > limit:
-        has_files = isinstance(parsed, dict) and parsed.get("files")
-        if (size := len(to_json(parsed | {"files": []}) if has_files else body)) > limit:
-            raise _too_large(limit, size)
+    if len(body) > limit and (size := _size_without_files(body, parsed)) > limit:
+        raise _too_large(limit, size)
     return body, parsed
+
+
+def _size_without_files(body: bytes, parsed: Any) -> int:
+    parts = _under(_under([parsed], "messages", "input"), "content", "output")
+    in_parts = sum(len(data) for data in _under(parts + _under(parts, "file"), "file_data") if isinstance(data, str))
+    has_files = in_parts or _under([parsed], "files")
+    return len(to_json(parsed | {"files": []})) - in_parts if has_files else len(body)
+
+
+def _under(objects: list[Any], *names: str) -> list[Any]:
+    """The values of these fields, or their items where they are lists."""
+    values = (each[name] for each in objects if isinstance(each, dict) for name in names if name in each)
+    return [item for value in values for item in (value if isinstance(value, list) else [value])]
 
 
 async def _read(request: Request, limit: int, limit_with_files: int) -> bytes:
@@ -33,7 +44,7 @@ async def _read(request: Request, limit: int, limit_with_files: int) -> bytes:
         body += chunk
         if len(body) > limit_with_files:
             raise _too_large(limit, len(body), limit_with_files)
-        if passes_limit and b'"files"' not in body:
+        if passes_limit and b'"files"' not in body and b'"file_data"' not in body:
             raise _too_large(limit, max(stated, len(body)))
     return bytes(body)
 

@@ -143,3 +143,12 @@ def test_the_docs_list_every_parameter():
     known |= {*ResponseRequest.model_fields, *translation.UNSUPPORTED}
     known |= {*CompletionCreateParamsStreaming.__annotations__, *ResponseCreateParamsStreaming.__annotations__}
     assert not {name for name in known if f"`{name}`" not in docs}
+
+
+def test_file_parts_do_not_count_towards_the_size_of_a_body(gateway):
+    file = {"filename": "a.csv", "file_data": "YWFh" * 1000}
+    for path, body in (("chat/completions", attaching(**file)), ("responses", inputting(type="input_file", **file))):
+        assert gateway.http.post(f"/v1/{path}", json=body | {"background": True}).is_success
+        for padding in ({"user": "x" * 1000}, {"user": file}):
+            assert gateway.http.post(f"/v1/{path}", json=body | padding).status_code == 413
+    gateway.redis.flushdb()
