@@ -41,10 +41,11 @@ def test_an_example_is_reasoned_and_reads_what_verified_it(clients_venv, stack, 
         pytest.skip("npm is not installed")
 
     assert "42" in printed
-    assert "agreement" in printed
     ids = [key.rpartition(":")[2] for key in stack.redis.keys("*:job:*")]
     assert ids
     for id in ids:
         *events, ended = stack.client.trace(id).events
         assert (ended.result.mode, ended.result.verified_by) == ("auto", "agreement")
         assert len({event.trial for event in events if event.type == "attempt"}) >= 2
+    confidence = printed.rpartition("agreement")[2]
+    assert float(confidence) in [stack.client.get(id).confidence for id in ids]
