@@ -19,7 +19,7 @@ from starlette.requests import ClientDisconnect
 
 from hdflow.job import Chat, Job
 from hdflow.request import SolveRequest
-from hdflow.result import Result
+from hdflow.result import Error, Result
 from hdflow.settings import GatewaySettings
 from hdflow.store import Audience, GatewayStore, Idempotency, Refused, Snapshot, Unavailable, queued
 from hdflow_service.admission import admit, explain, with_preset, within_caps
@@ -103,6 +103,9 @@ class Caller:
         if job := await self._store.read_job(id, self._tenant, files):
             return job
         raise no_such_job(id)
+
+    async def cause(self, id: str) -> Error | None:
+        return await self._store.read_cause(id, self._tenant)
 
     async def follow(self, id: str, audience: Audience, after: int = 0) -> tuple[Follower, Snapshot]:
         """Follows a job that another request submitted, and so never cancels it."""

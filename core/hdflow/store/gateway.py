@@ -7,7 +7,7 @@ from pydantic_core import to_json
 from redis.exceptions import OutOfMemoryError
 
 from hdflow.job import Job
-from hdflow.result import Result
+from hdflow.result import Error, Result
 from hdflow.settings import GatewaySettings
 from hdflow.settings.accounts import UNNAMED
 from hdflow.store import keys
@@ -124,6 +124,11 @@ class GatewayStore(Store):
         """What was asked. Once a job has ended it has no files, unless a later response may continue from it."""
         texts = await self._run("read_job", [keys.JOB + id], id=id, tenant=tenant, files=files)
         return read_job(*texts) if texts else None
+
+    async def read_cause(self, id: str, tenant: str) -> Error | None:
+        """The outage for which the job was handed back, until a worker takes it again."""
+        cause = await self._run("read_cause", [keys.JOB + id], id=id, tenant=tenant)
+        return Error.model_validate_json(cause) if cause else None
 
     async def cancel(self, id: str, tenant: str) -> None:
         """Ends a queued job at once, and tells a running job's worker to end it."""

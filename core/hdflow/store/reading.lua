@@ -56,6 +56,11 @@ function operations.read(args)
   return {job.status, job.seq, job.deadline, job.result, lines, more and 1 or 0, packed and call('HGET', key, 'job') or ''}
 end
 
+function operations.read_cause(args)
+  local job = fields(args.id, 'tenant', 'cause')
+  return job.tenant == args.tenant and job.cause
+end
+
 function operations.read_job(args)
   local job = fields(args.id, 'tenant', 'job')
   if job.tenant ~= args.tenant or not job.job then return {} end
