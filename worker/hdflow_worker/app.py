@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator
-from contextlib import aclosing, asynccontextmanager
+from contextlib import aclosing, asynccontextmanager, nullcontext
 from typing import Any
 
 from fastapi import FastAPI, HTTPException
@@ -11,6 +11,7 @@ from hdflow.role import cancel_all, health_routes
 from hdflow.settings import WorkerSettings
 from hdflow.spans import tracer_provider
 from hdflow.store import WorkerStore
+from hdflow_worker.archive import Archive
 from hdflow_worker.engine import Engine
 from hdflow_worker.job_run import Tools
 from hdflow_worker.loop import Worker
@@ -34,9 +35,11 @@ def create_app(settings: WorkerSettings) -> FastAPI:
         sandbox = SandboxClient(settings.sandbox_url, settings.sandbox_token)
         tracer = spans.get_tracer("hdflow")
         resources = Resources(engine, sandbox, prompts, settings.call_tokens, settings.program_timeout_s)
-        tools = Tools(store, engine, sandbox, tracer, resources)
+        archive = Archive(settings.archive_dir, settings.archive_mb) if settings.archive_dir else None
+        archiving = aclosing(archive) if archive else nullcontext()
+        tools = Tools(store, engine, sandbox, tracer, resources, archive)
         app.state.worker = Worker(settings, tools)
-        async with aclosing(store), aclosing(engine), aclosing(sandbox), app.state.worker.running():
+        async with aclosing(store), aclosing(engine), aclosing(sandbox), archiving, app.state.worker.running():
             warming = asyncio.create_task(warm_up(engine, prompts))
             try:
                 yield
