@@ -10,7 +10,7 @@ from hdflow.request import SolveRequest
 from hdflow.settings.presets import MODE_MODELS, Presets
 from hdflow_service.caller import Caller
 from hdflow_service.errors import Refusal
-from hdflow_service.openai import models, parameters
+from hdflow_service.openai import models, parameters, tools
 from hdflow_service.openai.attachments import gathered
 from hdflow_service.openai.fields import NEAREST_EFFORT
 from hdflow_service.openai.request import ChatRequest
@@ -36,7 +36,7 @@ def admit(body: ChatRequest, caller: Caller, response: dict[str, Any] | None = N
         top_p=request.top_p,
         stop=[stop for stop in body.stop if stop],
         response_format=_response_format(body),
-        passthrough=parameters.passthrough(body),
+        passthrough=parameters.passthrough(body) | tools.offered(body),
         direct_reason=direct_reason,
         response=response,
     )

@@ -43,8 +43,6 @@ UNSUPPORTED = {
 def passthrough(body: ChatRequest) -> dict[str, Any]:
     extra = body.model_extra or {}
     names = {"reasoning_effort"}
-    if body.tools:
-        names |= {"tools", "tool_choice", "parallel_tool_calls"}
     if body.logprobs:
         names |= {"logprobs", "top_logprobs"}
     undeclared = {name: extra[name] for name in (*PREFERENCES, *DIRECT_ONLY) if name in extra}
@@ -67,19 +65,8 @@ def refuse_unsupported(body: ChatRequest, mode: ModeName) -> None:
         raise cannot("web_search_options", "web_search_options is not supported. Jobs cannot reach the web.")
     if extra.get("modalities") not in (None, [], ["text"]):
         raise cannot("modalities", f"modalities may only be ['text'], and is {shown(extra['modalities'])}.")
-    if not body.tools and body.tool_choice not in (None, "none", "auto"):
-        raise cannot("tool_choice", f"tool_choice is {shown(body.tool_choice)}, but there are no tools.")
-    if (forced := forced_function(body)) is not None and all(tool.function.name != forced for tool in body.tools):
-        raise cannot("tool_choice", f"tool_choice names {shown(forced)}, which is not one of the tools.")
     if body.effort and (asked := body.reasoning_effort) and body.effort != NEAREST_EFFORT.get(asked, asked):
         raise cannot("effort", f"effort is {body.effort}, but reasoning_effort is {asked}.")
-
-
-def forced_function(body: ChatRequest) -> str | None:
-    match body.tool_choice:
-        case {"type": "function", "function": {"name": str(name)}}:
-            return name
-    return None
 
 
 def refuse_any(advice: dict[str, str], fields: dict[str, Any]) -> None:

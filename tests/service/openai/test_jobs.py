@@ -57,6 +57,12 @@ def test_other_services_spellings_of_thinking_are_understood(asked, thinking):
     assert job_of(thinking=asked).request.thinking == thinking
 
 
+def test_allowed_tools_hide_the_others():
+    f, g = ({"type": "function", "function": {"name": name}} for name in "fg")
+    choice = {"type": "allowed_tools", "allowed_tools": {"mode": "required", "tools": [g]}}
+    assert job_of(tools=[f, g], tool_choice=choice).chat.passthrough == {"tools": [g], "tool_choice": "required"}
+
+
 def test_metadata_that_does_not_fit_is_ignored():
     assert job_of(metadata={"user": {"id": 1}}).request.metadata == {}
 

@@ -52,9 +52,11 @@ def as_chat(body: ResponseRequest, turns: list[Turn], earlier_files: list[File])
         "reasoning_effort": body.reasoning.effort or body.reasoning_effort,
         "response_format": ResponseFormat(type=form.type, json_schema=form if form.type == "json_schema" else None),
         "logprobs": LOGPROBS in body.include or bool(body.top_logprobs),
+        "tools": [Tool(type="function", function=each) for each in body.tools],
+        "tool_choice": _in_chat_form(body.tool_choice),
     }
     # Each value has been checked. The files are checked together once the conversation's have joined them.
-    return ChatRequest.model_construct(messages=[]).model_copy(update=fields | _tools(body))
+    return ChatRequest.model_construct(messages=[]).model_copy(update=fields)
 
 
 def as_turns(items: Iterable[Item], earlier: list[Turn]) -> list[Turn]:
@@ -94,14 +96,10 @@ def in_own_terms(error: Error) -> Error:
     return error.model_copy(update={"param": _OWN_NAMES[name], "message": message})
 
 
-def _tools(body: ResponseRequest) -> dict[str, Any]:
-    functions, choice = body.tools, body.tool_choice
-    chat_choice: object = choice
-    if isinstance(choice, ToolChoice) and choice.type == "function":
-        chat_choice = {"type": "function", "function": {"name": choice.name}}
-    elif isinstance(choice, ToolChoice):
-        allowed = {each.name for each in choice.tools}
-        if unknown := allowed - {each.name for each in functions}:
-            raise cannot("tool_choice", f"tool_choice names {shown(min(unknown))}, which is not one of the tools.")
-        functions, chat_choice = [each for each in functions if each.name in allowed], choice.mode
-    return {"tools": [Tool(type="function", function=each) for each in functions], "tool_choice": chat_choice}
+def _in_chat_form(choice: ToolChoice | str) -> object:
+    if isinstance(choice, str):
+        return choice
+    if choice.type == "function":
+        return {"type": "function", "function": {"name": choice.name}}
+    allowed = [{"type": "function", "function": {"name": each.name}} for each in choice.tools]
+    return {"type": "allowed_tools", "allowed_tools": {"mode": choice.mode, "tools": allowed}} if allowed else "none"
