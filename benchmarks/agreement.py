@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 from rig import argument_parser, role, until_ok
 
-from hdflow_worker import Run, SandboxClient, extract
+from hdflow_worker import SandboxClient, extract
 from hdflow_worker.reasoning.voting.text import TextAnswers
 
 MOST_SPLIT, MOST_JOINED = 0.05, 0.005
@@ -52,13 +52,10 @@ async def labels(sandbox: SandboxClient, pairs: list[Pair]) -> list[bool]:
 
 
 async def measure(sandbox: SandboxClient, folder: Path, show: bool) -> bool:
-    async def evaluate(code: str, stdin: str) -> Run:
-        return await sandbox.run(code, stdin, 10)
-
     async def share_wrong(name: str, pairs: list[Pair], are_equal: bool) -> float:
         wrong = []
         for pair in pairs:
-            answers = TextAnswers(SimpleNamespace(request=SimpleNamespace(problem=pair.problem), evaluate=evaluate))
+            answers = TextAnswers(SimpleNamespace(request=SimpleNamespace(problem=pair.problem), evaluate=sandbox.run))
             if await answers.agree(pair.first, pair.second) != are_equal:
                 wrong.append(pair)
         outcome = "split" if are_equal else "joined"

@@ -46,10 +46,11 @@ def answers_to(problem):
 
 def pairs(table):
     """A row is `first | second`, perhaps followed by `| problem`."""
-    return [row.replace("⏎", "\n").split(" | ") for row in table.strip().splitlines()]
+    return [row.replace("⏎", "\n").split(" | ") for row in table.splitlines() if row]
 
 
-SAME = rf"""
+SAME = (
+    rf"""
 0.5 | 1/2
 $12.00 | 12
 12 dollars | $12
@@ -167,6 +168,63 @@ x = 1, y = 2 | y = 2, x = 1
 x = 1, y = 2 | (1, 2)
 Start: March 1, 2026, end: March 15, 2026 | 2026-03-01⏎2026-03-15
 """
+    + r"""
+5 mW | 0.005 W
+9.81 \text{ m/s}^2 | 9.81 m/s²
+2.5 kN·m | 2500 N*m
+4.7 k\Omega | 4700 ohms
+100 °C | 212 °F
+25^\circ\text{C} | 25
+1.5 GB | 1500 MB
+5' 11" | 71 inches
+1-3/4 inches | 1.75
+($1,200) | -1200
+(4.5%) | -4.5
+a decrease of 5% | -5%
+25 bps | 0.25%
+$1.2 million | 1200 | Revenue ($ in thousands): 400, 800. What is the total?
+Q3 2026 | third quarter of 2026
+3.2x | 3.2 | What is the interest coverage ratio?
+3 to 4 | 3:4 | What is the ratio of cats to dogs?
+3:4 | 0.75 | What is the ratio of cats to dogs?
+1230 | 1234.5 | Give it to 3 significant figures.
+one thousand two hundred and five | 1205
+two and a half | 2.5
+two-thirds | 2/3
+half a million | 500000
+negative 5 | -5
+1亿2000万 | 120000000
+1万2000円 | 12000
+391支笔 | 391支
+{1 \over 2} | \cfrac{1}{2}
+0.1\overline{6} | 1/6
+40^{o} | 40
+1010_2 | 1010_{2}
+2:30:00 | 2.5 hours
+2:30 | 2 hours 30 minutes
+45 days, 0:00:00 | 45
+下午5点30分 | 17:30
+It is a Tuesday | Tue
+Dienstag | Tuesday
+The Eiffel Tower | Eiffel Tower
+Ja | True
+x \in \{2, 3\} | 3, 2
+The solutions are x = 2 and x = 3 | [3, 2]
+x = 5 | Eq(x, 5)
+no real solutions | \emptyset
+all real numbers | (-\infty, \infty)
+]2, 6[ | (2, 6)
+\begin{pmatrix} 1 \\ 2 \end{pmatrix} | Matrix([[1], [2]])
+\begin{bmatrix}1&2\\3&4\end{bmatrix} | Matrix([[1, 2], [3, 4]])
+between $5 and $7 | 5-7
+1. 38⏎2. 238 | 38, 238
+(i) 38 (ii) 238 | 1) 38 2) 238
+After 3 years, it is worth $11,442.48 | 11442.478322048899 | What is the deposit worth after 3 years?
+$238 including 19% VAT | 238 | Net price is 200. Give the gross price with VAT at 19%.
+Yes, 7 is prime | Yes, it has 2 divisors | Is 7 prime?
+Yes, by $5 | True⏎5.0 | Is it over budget, and by how much?
+"""
+)
 DIFFERENT = rf"""
 7 | 7.4
 7 | 7.04
@@ -240,6 +298,21 @@ before March 1, 2026 | 2026-03-01
 1:05 PM | 01:05
 2 pm | 2
 14:30 UTC | 14:30 CET
+5 mW | 5 MW
+5 crates | 5 kg
+20 °C | 20 K
+1 GB | 1 GiB
+(5) | -5
+Q3 2026 | Q3 2025
+3:4 | 4:3 | What is the ratio of cats to dogs?
+12:30 | 12.5
+5 to 7 | 5, 7
+5-7 | -2
+a cat dog | cat dog
+Plan A saves $5 | Plan B saves $5
+$5 in 2024 | $5 in 2025 | Was it higher in 2024 or in 2025?
+$5 in 4 years | 5 | What is it worth after 3 years?
+Yes, by $5 | Yes, by $6 | Is it over budget, and by how much?
 """
 
 

@@ -1,12 +1,11 @@
 """Values through the real sandbox, and through the whole service."""
 
-import asyncio
 from types import SimpleNamespace
 
 import pytest
 
-from hdflow.errors import JobError
 from hdflow_worker import Run, SandboxClient, Transient
+from hdflow_worker.reasoning.runtime.retries import retried
 from hdflow_worker.reasoning.voting.text import TextAnswers
 from tests.worker.reasoning.scripts import python
 
@@ -18,7 +17,7 @@ def answers_with(evaluate):
 @pytest.fixture
 async def evaluate(sandbox_url):
     sandbox = SandboxClient(sandbox_url)
-    yield lambda code, stdin: sandbox.run(code, stdin, 10)
+    yield sandbox.run
     await sandbox.aclose()
 
 
@@ -48,19 +47,24 @@ async def test_formulas_agree_by_value(evaluate):
     assert [pair for pair in same + different if await answers.agree(*pair)] == same
 
 
-async def test_a_busy_sandbox_delays_a_comparison_and_does_not_change_it(evaluate):
-    setbacks = ["full", "starved", "full"]
+async def test_a_formula_that_takes_too_long_spoils_no_other(evaluate):
+    answers = answers_with(evaluate)
+    assert not await answers.agree("9^{9^{9^{9}}}", r"\sqrt{4}")
+    assert await answers.agree("2", r"\sqrt{4}")
 
-    async def busy(code, stdin):
-        await asyncio.sleep(0)
+
+async def test_a_busy_sandbox_delays_a_comparison_and_does_not_change_it(evaluate):
+    setbacks = ["full", "starved"] * 5
+
+    async def run(*program):
         if not setbacks:
-            return await evaluate(code, stdin)
+            return await evaluate(*program)
         if setbacks.pop() == "starved":
             return Run(status="timeout", stdout="", stderr="", duration_s=10)
-        full = Transient("sandbox_error", "The sandbox has no room.", retry_after_s=0)
-        raise JobError("sandbox_error", f"{full} (tried 4 times)") from full
+        raise Transient("sandbox_error", "The sandbox has no room.", retry_after_s=0)
 
-    assert await answers_with(busy).agree("2^{10}", "1024")
+    assert await answers_with(lambda *program: retried(None, lambda: run(*program))).agree("2^{10}", "1024")
+    assert not setbacks
 
 
 @pytest.mark.parametrize(
@@ -69,12 +73,29 @@ async def test_a_busy_sandbox_delays_a_comparison_and_does_not_change_it(evaluat
         ("A $10,000 deposit earns 4.5% a year. What is it worth later?", "$11,442.48", "11442.478322048899"),
         ("An invoice dated 15 January 2026 is due in 45 days. When is it due?", "March 1, 2026", "2026-03-01"),
         ("Ein Laptop kostet 1.050 € netto. Wie viel kostet er mit 19 % MwSt.?", "1.249,50 €", "1249.5"),
+        ("Revenue grew from 1200 to 1450. Growth in percent?", "20.83%", "20.833333333333336"),
+        ("A truck drives 45 km/h for 2 hours. How far?", "90km", "90"),
+        ("Revenue is 3 times 400 thousand dollars. What is it?", "$1.2 million", "1200000"),
+        ("Net price is 200. Give VAT at 19% and the gross price.", "VAT = 38, gross = 238", "VAT: 38.0\nGross: 238.0"),
     ],
 )
 def test_a_chain_and_a_program_agree_in_the_chains_words(stack, problem, chain, printed):
+    result = solved(stack, problem, chain, printed)
+    assert (result.answer, result.verified_by, result.route) == (chain, "agreement", "fast")
+
+
+def test_a_count_is_returned_bare(stack):
+    result = solved(stack, "一盒有17支笔,23盒有多少支笔?", "391支", "391")
+    assert (result.answer, result.verified_by) == ("391", "agreement")
+
+
+def test_a_mixed_number_is_not_verified_by_its_digits(stack):
+    assert solved(stack, "Work out the quantity.", r"2\frac{1}{2}", "10.5").verified_by is None
+
+
+def solved(stack, problem, chain, printed):
     program = python("\n".join(f"print(str({line!r}))" for line in printed.splitlines()))
     stack.engine.script(
         triage="problem", trial=lambda request: program if "Python" in request.prompt else f"FINAL ANSWER: {chain}"
     )
-    result = stack.client.solve(problem)
-    assert (result.answer, result.verified_by, result.route) == (chain, "agreement", "fast")
+    return stack.client.solve(problem, options={"trials": 4})

@@ -29,6 +29,8 @@ class Agreement:
             return self._same_equation(one, other)
         if one.arithmetic != other.arithmetic and self._is_about_the_working(one, other):
             return False
+        if one.text in ("yes", "no") and one.items and other.items and self.problem.asked.wants_amount:
+            return self._same_items(one, other)
         if IDLE.sub("", one.text) == IDLE.sub("", other.text) and not _differ_in_units(one, other):
             return True
         if one.moment and other.moment:

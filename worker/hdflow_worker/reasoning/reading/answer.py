@@ -2,24 +2,45 @@
 
 import re
 
-from hdflow_worker.reasoning.reading.thinking import without_thinking
 from hdflow_worker.reasoning.reading.values.moment import read_moment
 
-FINAL_ANSWER = re.compile(r"final[ _]answer[*_]{0,2}(?: is\b ?:?| ?:|[ \t]*$)", re.IGNORECASE | re.MULTILINE)
+IS = r"""\ (?:is|(?:would|should|must|will)\ be)\b
+    (?!\ (?:correct|helpful|plausible|reasonable|consistent|rounded|expressed|based|an\ integer|a\ whole)\b) \ ?:?"""
+"""What leads to the answer, and not to a remark on it: `the answer is 5`, but not `the answer is plausible`."""
+FINAL_ANSWER = re.compile(
+    rf"final[ _]answer[*_]{{0,2}} (?: {IS} | \ ?[:=\uff1a] | [ \t]*$ )", re.VERBOSE | re.IGNORECASE | re.MULTILINE
+)
 ANSWER_LINE = re.compile(r"^[#*_> ]{0,8}answer[*_]{0,2} ?:", re.IGNORECASE | re.MULTILINE)
 ENCLOSURE = re.compile(
     r"""(?P<opens> <(?:final_)?answer> | \#{2,4}\s*(?:my\ )?final\ output\ start\s*\#{2,4} )   # <answer>391</answer>
     | </(?:final_)?answer> | \#{2,4}\s*(?:my\ )?final\ output\ end\s*\#{2,4}""",
     re.VERBOSE | re.IGNORECASE,
 )
-LOOSE_ANSWER = re.compile(r"\banswer[*_]{0,2}(?: is\b ?:?| ?:)|^#### (?=[-$\d])", re.IGNORECASE | re.MULTILINE)
+LOOSE_ANSWER = re.compile(
+    rf"""\b(?:answer|correct\ (?:option|choice))[*_]{{0,2}} (?: {IS} | \ ?[:\uff1a] )
+    | \b(?:antwort|réponse|respuesta|risposta|resposta|antwoord|ответ)(?:\ finale?)?[*_]{{0,2}}   # Antwort: 391
+      (?: \ (?:ist|lautet|est|es|è|é|is)\b\ ?:? | \ ?: )
+    | (?:答案|答え|정답)[*_]{{0,2}} (?: [是为は은]\ ?[:\uff1a]? | \ ?[:\uff1a] )
+    | ^\#\#\#\#\ (?=[-$\d])""",
+    re.VERBOSE | re.IGNORECASE | re.MULTILINE,
+)
+TYPESET_MARKER = re.compile(
+    r"(?:\$\$|\\\[)? ?\\text(?:bf)?\{([\w ]{,20}answer:?) ?\}(.*?)(?:\$\$|\\\]|$)", re.IGNORECASE | re.MULTILINE
+)
+r"""$$\text{Final answer: } 391$$"""
 BOX_OR_BRACE = re.compile(r"(?P<box>\\(?:boxed|fbox) ?\{)|\\.|[{}]")
 BETWEEN_BOXES = re.compile(r"(?:[ $,]|\\[()]|and|or){1,12}")
 JSON_REPLY = re.compile(r'(?:```(?:json)?\s*)?\{\s*"')
 JSON_FIELD = re.compile(
     r'"(?:final[ _]?)?answer" ?: ?(?:"((?:[^"\\]|\\.)*+)"|(-?[\d.][\d./]*|true|false|\[[^][]*+\]))', re.IGNORECASE
 )
-NEXT_SENTENCE = re.compile(r"(?<=[\d$)*])\. (?=[A-Z][a-z]* [a-z]+ )")
+NEXT_SENTENCE = re.compile(r"(?:(?<=[\d$)*])|(?<=\A[A-H])|(?<=\A [A-H]))\. (?=[A-Z][a-z]* [a-z]+ )")
+PART = r"""[ *•-]{,6}+ (?!(?i:note|check|proof|explanation|reason|verif|confidence|step))
+    (?: \(?(?:[a-hA-H1-8]|[iv]{1,3})[.)]\ | [^\W\d][^:=\n]{,40}+[:=] ) [^\n]{1,60}+ (?:\n|\Z)"""
+PARTS = re.compile(rf"(?:{PART}){{2,}}+ (?=\s*\Z|\n)", re.VERBOSE)
+"""Lines such as `VAT: 38` or `(b) 238`, one below the other."""
+SIZE = re.compile(r"[ $]{,3}(?:\\\))?( ?\\?%| (?:thousand|million|billion|trillion)\b)")
+"""What stands after a box and is part of its value."""
 REMARKED = re.compile(r"(.{1,100}(?<!:))\n\n.+(?:\n\n|\Z)")
 VERSE = re.compile(r"(?:[^\d\n]{20,100}\n){3}[^\d\n]{20}")
 FENCED = re.compile(r'```[^\n`]*\n(.*?)```|"""(.*?)"""', re.DOTALL)
@@ -34,15 +55,21 @@ SHORT_VALUE = re.compile(
     re.VERBOSE,
 )
 LONGEST_VALUE = 40
-BOLD = re.compile(r"\*\*([^*]+)\*\*(?!:)")
+BOLD = re.compile(r"(?:\*\*|\b__)([^*_]+)(?:\*\*|__\b)(?!:)")
+CLOSING = re.compile(
+    rf"""(?:\A|\n) (?: (?i:result|total):\ ([^\n]{{1,{LONGEST_VALUE}}})          # Total: 391
+    | (?:\$\$|\\\[) \s{{,4}} (?:[^\n]{{,200}}=\ ?)? ({NUMBER}) \s{{,4}} (?:\$\$|\\\])   # $$x = 391$$
+    | (?:Option|Choice)\ \(?([A-Z])\)?\ is\ (?:the\ )?(?:correct|right)[ a-z]{{,10}}\.? ) \Z""",
+    re.VERBOSE,
+)
 REASON = re.compile(r",? (?:because|since)\b|(?:,| [-—]) (?:as|which|so|given)\b")
 """C because it has two protons"""
 WRAPPERS = (("**", "**"), ("`", "`"), ("$$", "$$"), ("$", "$"), ("\\(", "\\)"), ("\\[", "\\]"))
 
 
-def extract(reply: str) -> str | None:
-    """The last answer that the reply marks as one, with its own characters intact."""
-    text = without_thinking(reply)
+def extract(text: str) -> str | None:
+    """The last answer that a reply, less its thinking, marks as one, with its own characters intact."""
+    text = TYPESET_MARKER.sub(r"\1 \2", text)
     marks = list(ENCLOSURE.finditer(text))
     last = max((index for index, mark in enumerate(marks) if mark["opens"]), default=None)
     if last is not None and not FINAL_ANSWER.search(text, marks[-1].end()):
@@ -59,7 +86,8 @@ def lone_answer(reply: str) -> str | None:
         return lone[1] or lone[2] or lone[3]
     ending = next((line for line in reversed(reply.splitlines()) if re.search(r"\d|\*\*", line)), "")
     bold = [text for text in map(_bare, BOLD.findall(ending)) if _is_value(text) or _is_moment(text)]
-    return _last_line(reply) or (bold[0] if len(bold) == 1 else None)
+    closing = _bare("".join(found.groups(""))) if (found := CLOSING.search(reply)) else ""
+    return _last_line(reply) or (bold[0] if len(bold) == 1 else closing if _is_value(closing) else None)
 
 
 def _marked(text: str) -> str | None:
@@ -67,7 +95,7 @@ def _marked(text: str) -> str | None:
         return field
     if final := _after(FINAL_ANSWER, text):
         return _without_remark(final)
-    if box := last_box(text):
+    if box := _boxed(text):
         # A box may hold a step of the working, with the answer stated below it.
         below = text[max(text.rfind("\\boxed"), text.rfind("\\fbox")) :].partition("}")[2]
         loose = _loose(below)
@@ -120,6 +148,13 @@ def last_box(text: str) -> str | None:
     return None if depth else ", ".join(dict.fromkeys(found)) or None
 
 
+def _boxed(text: str) -> str | None:
+    """The last box, with a scale or a percent sign that was left outside it."""
+    box = last_box(text)
+    size = box and SIZE.match(text, text.rfind(f"{box}}}") + len(box) + 1)
+    return f"{box}{size[1]}" if size and f"{box}}}" in text else box
+
+
 def _after(marker: re.Pattern[str], text: str) -> str | None:
     markers = list(marker.finditer(text))
     if not markers:
@@ -131,8 +166,11 @@ def _after(marker: re.Pattern[str], text: str) -> str | None:
         rest = rest.replace("**", "", 1)
     if fenced := FENCED.match(rest.lstrip()):
         return (fenced[1] or fenced[2] or "").strip() or None
-    answer = _extent(rest.split("\n###")[0])
-    return last_box(answer) or _bare(answer) or None
+    rest = rest.split("\n###")[0]
+    if (listed := PARTS.match(rest.lstrip())) and all(re.search(r"\d", line) for line in listed[0].splitlines()):
+        return re.sub(r"\\boxed\{([^{}]*)\}", r"\1", listed[0]).strip()
+    answer = _extent(rest)
+    return _boxed(answer) or _bare(answer) or None
 
 
 def _extent(rest: str) -> str:

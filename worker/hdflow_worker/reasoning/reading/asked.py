@@ -54,6 +54,7 @@ REQUEST = re.compile(
 )
 ANOTHER_PART = re.compile(r"(?:\band|,) (?:also |then )?(?:the|its|their|how|what|when)\b", re.IGNORECASE)
 """Give the VAT and the gross price."""
+AMOUNT = re.compile(r"\b(?:how (?:much|many|long|far|old)|what|when)\b[^.?]{,200}\?", re.IGNORECASE)
 COMBINES = re.compile(r"\b(?:together|altogether|combined|in total|in all|between|(?:sum|product|ratio|cost) of)\b")
 
 
@@ -70,6 +71,8 @@ class Asked:
     """The words that ask, if they may ask for several things."""
     parts: int = 1
     """How many things they plainly ask for."""
+    wants_amount: bool = False
+    """Whether it asks how much or when, so that a yes or a no is not all of the answer."""
 
 
 def asked_in(problem: str) -> Asked:
@@ -84,6 +87,7 @@ def asked_in(problem: str) -> Asked:
     return Asked(
         question=question if parts > 1 or re.search(r" (?:and|und|et|y|e|en|и) |[和与]", question) else "",
         parts=max(parts, 1),
+        wants_amount=bool(AMOUNT.search(problem)),
         step=min(steps, default=None),
         figures=max(_counts(FIGURES, problem), default=None),
         forms=tuple(form for request, form in FORMS if request.search(problem)),

@@ -9,14 +9,14 @@ from hdflow_worker.reasoning.reading.values import parts
 from hdflow_worker.reasoning.reading.values.formula import ARITHMETIC, Formula, read_formula
 from hdflow_worker.reasoning.reading.values.latex import plain
 from hdflow_worker.reasoning.reading.values.locales import Conventions
-from hdflow_worker.reasoning.reading.values.moment import Moment, read_moment
+from hdflow_worker.reasoning.reading.values.moment import Moment, calendar_name, read_moment
+from hdflow_worker.reasoning.reading.values.notation import in_usual_notation
 from hdflow_worker.reasoning.reading.values.quantity import Quantity, read_accounting, read_quantity
-from hdflow_worker.reasoning.reading.values.words import QUALIFIER
+from hdflow_worker.reasoning.reading.values.words import QUALIFIER, TRUTH
 
 LONGEST_READ = 2000
 DEEPEST = 6
 DIGITS = r"(?:\d{1,3}(?:,\d{3})+|\d+)(?:\.\d+)?|\.\d+"
-TRUTH = {"yes": "yes", "true": "yes", "no": "no", "false": "no"}
 INFINITY = re.compile(r"\+?(-?)(?:∞|oo|inf|infinity)")
 EQUALS = re.compile(r" ?(?:(?<![<>=!])=(?![=>])|≈) ?")
 LABEL = re.compile(
@@ -35,6 +35,16 @@ QUARTER = re.compile(
 )
 REMARKED = re.compile(r"(.+) \((?!or\b)(?=[^()]*(?:[^\W\d]{4}|%|=))[^()]*\)")
 """391 (17 rows of 23)"""
+CIRCUMSTANCE = re.compile(
+    r"""\b(?:after|in|for|over|at|on|with|including|excluding) (?:\ the|\ an?|\ all)?   # after 3 years,
+    \ [$€£]?(?P<number>\d+(?:[.,]\d+)*+)\ ?%? (?:[ -][^\W\d]+)? ,?""",
+    re.VERBOSE | re.IGNORECASE,
+)
+RANGE = re.compile(
+    r"""between\ (\S+)\ and\ (.+) | (?:from\ )?(\S+)\ to\ (.+)   # between $5 and $7
+    | ([$€£]?[\d.,]+%?)(?:-|\ -\ (?=[$€£]))([$€£]?[\d.,]+(?:%|\ [^\W\d]+)?)  # 5-7 days""",
+    re.VERBOSE | re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True)
@@ -72,10 +82,12 @@ class Meaning:
 def meaning_of(answer: str, conventions: Conventions = Conventions()) -> Meaning:  # noqa: B008
     if len(answer) > LONGEST_READ:
         return Meaning(" ".join(answer.strip("[] \n").replace(", ", " ").split()))
-    text = plain(answer)
+    text = in_usual_notation(plain(answer), conventions)
     first, *rest = re.split(r"[,.]? ", text.casefold())
-    if first in ("yes", "no") and text[len(first) :][:1] in ",." and not TRUTH.keys() & rest:
-        return Meaning(first)
+    if first in TRUTH and text[len(first) :][:1] in ",." and not {*TRUTH.values(), "true", "false"} & set(rest):
+        detail = _read(text[len(first) + 1 :], conventions, 2)
+        items = (Meaning(TRUTH[first]), detail) if detail.quantity or detail.moment else ()
+        return Meaning(TRUTH[first], items=items)
     return _read(text, conventions, DEEPEST)
 
 
@@ -88,7 +100,9 @@ def _read(text: str, conventions: Conventions, depth: int) -> Meaning:
         return Meaning(f"{infinity[1]}∞")
     if not depth or folded in TRUTH:
         return Meaning(TRUTH.get(folded, folded))
-    for reader in (_quarter, _interval, _in_brackets, _labelled, _value, _several, _equation):
+    if name := calendar_name(folded):
+        return Meaning(name)
+    for reader in (_quarter, _interval, _in_brackets, _labelled, _value, _range, _several, _equation):
         if meaning := reader(text, conventions, depth - 1):
             return meaning if meaning.text else replace(meaning, text=folded)
     if formula := read_formula(text):
@@ -118,8 +132,17 @@ def _interval(text: str, conventions: Conventions, depth: int) -> Meaning | None
         items = _each(pieces, conventions, depth)
         if all(item.brackets for item in items):
             return Meaning("", items=items, brackets="{}", is_interval=True)
-    interval = parts.as_interval(text)
-    return replace(_read(interval, conventions, depth), is_interval=True) if interval else None
+    if not (interval := parts.as_interval(text)):
+        return None
+    meaning = _read(interval, conventions, depth)
+    return meaning if meaning.brackets == "{}" else replace(meaning, is_interval=True)
+
+
+def _range(text: str, conventions: Conventions, depth: int) -> Meaning | None:
+    found = RANGE.fullmatch(text)
+    ends = _each([end for end in found.groups() if end], conventions, depth) if found else ()
+    is_range = ends and all(end.quantity or end.moment for end in ends)
+    return Meaning("", items=ends, brackets="to", is_interval=True) if is_range else None
 
 
 def _in_brackets(text: str, conventions: Conventions, depth: int) -> Meaning | None:
@@ -151,13 +174,25 @@ def _labelled(text: str, conventions: Conventions, depth: int) -> Meaning | None
 
 def _value(text: str, conventions: Conventions, depth: int) -> Meaning | None:
     if moment := read_moment(text, conventions):
-        duration = re.sub(r"\A(\d+):0?(\d+):0?(\d+)\Z", r"\1 h \2 min \3 s", text)
-        return Meaning("", moment=moment, duration=read_quantity(duration) if duration != text else None)
+        clock = re.fullmatch(r"(\d+):(\d\d)(?::(\d\d))?", text)
+        duration = clock and read_quantity("{} h {} min {} s".format(*map(int, clock.groups("0"))))
+        return Meaning("", moment=moment, duration=duration)
     if quantity := read_quantity(text, conventions):
         is_also_list = re.fullmatch(r"\d+(?: \d{3})+(?:\.\d+)?", text)
         return Meaning("", quantity=quantity, items=_each(text.split(), conventions, depth) if is_also_list else ())
-    remarked = REMARKED.fullmatch(text)
-    return remarked and _value(remarked[1], conventions, depth)
+    if remarked := REMARKED.fullmatch(text):
+        return _value(remarked[1], conventions, depth)
+    return _amid_circumstances(text, conventions)
+
+
+def _amid_circumstances(text: str, conventions: Conventions) -> Meaning | None:
+    """The one new number of a sentence that repeats the problem's: `After 3 years, it is worth $500`."""
+    repeated = {found["number"] for found in CIRCUMSTANCE.finditer(text)}
+    if not repeated or not repeated <= conventions.stated:
+        return None
+    quantity = read_quantity(" ".join(CIRCUMSTANCE.sub("", text).split()), conventions)
+    # They stay as words, since `$5 in 2024` is not `$5 in 2025`.
+    return quantity and Meaning("", quantity=replace(quantity, words=quantity.words | repeated))
 
 
 def _several(text: str, conventions: Conventions, depth: int) -> Meaning | None:

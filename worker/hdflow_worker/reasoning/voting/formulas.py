@@ -3,14 +3,11 @@
 import json
 from collections.abc import Iterable
 
-from hdflow.errors import JobError
 from hdflow_worker.reasoning.reading.values.formula import Evaluated
 from hdflow_worker.reasoning.reading.values.quantity import read_quantity
 from hdflow_worker.reasoning.runtime.context import Context
-from hdflow_worker.reasoning.runtime.ports import Run, Transient
 
-TIMEOUTS = 3
-"""How often a run may time out, for want of a processor, before its formula is given up."""
+TIMEOUT_S = 10
 EVALUATE = r"""
 import json, random, re, signal, sys
 import sympy
@@ -54,23 +51,14 @@ class Formulas:
         self._context = context
 
     async def evaluate(self, formulas: Iterable[str]) -> None:
-        wanted, timeouts = sorted(set(formulas)), 0
+        """A run that times out was short of a processor, so it is made again, until the job's own deadline."""
+        wanted = sorted(set(formulas))
         while missing := [formula for formula in wanted if formula not in self.evaluated]:
-            run = await self._run(missing)
+            run = await self._context.evaluate(EVALUATE, json.dumps(missing), TIMEOUT_S)
             lines = run.stdout.splitlines()
             self.evaluated.update(zip(missing, map(_evaluated, lines), strict=False))
-            timeouts += run.status == "timeout"
-            if len(lines) < len(missing) and (run.status != "timeout" or timeouts >= TIMEOUTS):
+            if len(lines) < len(missing) and run.status != "timeout":
                 self.evaluated[missing[len(lines)]] = None
-
-    async def _run(self, formulas: list[str]) -> Run:
-        """Waits for a sandbox that is up and has no room, until the job's own deadline."""
-        while True:
-            try:
-                return await self._context.evaluate(EVALUATE, json.dumps(formulas))
-            except JobError as failure:
-                if not (isinstance(cause := failure.__cause__, Transient) and cause.retry_after_s is not None):
-                    raise
 
 
 def _evaluated(line: str) -> Evaluated | None:

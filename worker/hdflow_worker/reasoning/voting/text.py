@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from fractions import Fraction
 from typing import TypeVar
 
@@ -14,8 +15,8 @@ from hdflow_worker.reasoning.voting.wording import best_wording
 
 T = TypeVar("T")
 
-SHORT = 200
-"""Answers of up to so many characters are compared on the event loop, and longer ones in a thread."""
+READER = ThreadPoolExecutor(1, "reader")
+"""Answers are read off the event loop. More threads would only take the interpreter from it more often."""
 MOST_FORMULAS = 24
 """An answer with more is compared as it is written."""
 
@@ -57,6 +58,8 @@ class TextAnswers:
 
         It has to agree with every member, since agreement is not transitive: 12 agrees with both 12 cm and 12 m.
         """
+        if answer not in self._meanings:
+            await _off_the_loop(lambda: self.meaning(answer))
         for index in sorted(range(len(groups)), key=lambda at: (answer not in groups[at], -len(groups[at]))):
             for spelling in dict.fromkeys(groups[index]):
                 if not await self.agree(spelling, answer):
@@ -75,17 +78,16 @@ class TextAnswers:
         def holds() -> bool:
             return self._agreement.holds(self.meaning(first), self.meaning(second))
 
-        is_short = max(len(first), len(second)) <= SHORT
-        if await _computed(holds, is_short):
+        if await _off_the_loop(holds):
             return True
         if formulas := _deciding_formulas(self.meaning(first), self.meaning(second)):
             await self._formulas.evaluate(formulas)
-            return await _computed(holds, is_short)
+            return await _off_the_loop(holds)
         return False
 
 
-async def _computed(compute: Callable[[], T], is_quick: bool) -> T:
-    return compute() if is_quick else await asyncio.to_thread(compute)
+async def _off_the_loop(compute: Callable[[], T]) -> T:
+    return await asyncio.get_running_loop().run_in_executor(READER, compute)
 
 
 def _deciding_formulas(one: Meaning, other: Meaning) -> list[str]:

@@ -11,6 +11,7 @@ SIGNS = {
     **{"le": "<=", "leq": "<=", "leqslant": "<=", "ge": ">=", "geq": ">=", "geqslant": ">=", "lt": "<", "gt": ">"},
     **{"times": "*", "cdot": "*", "div": "/", "pm": "±", "approx": "≈", "infty": "∞", "in": "∈", "cup": "\u222a"},
     **{"degree": "°", "euro": "€", "pounds": "£", "quad": " ", "qquad": " "},
+    **{"langle": "(", "rangle": ")", "cfrac": "\\frac", "lbrace": "{", "rbrace": "}"},
     **dict.fromkeys(("left", "right", "big", "Big", "displaystyle"), ""),
 }
 COMMAND = re.compile(r"\\([A-Za-z]+)")
@@ -21,7 +22,8 @@ EMPHASIS = re.compile(r"(?<![\w)*])\*\*(?! )([^*]{1,200})\*\*(?![\w(])")
 MATHS_MODE = re.compile(r"(?<![\\\w])\$\$?(?! )((?:\\\$|[^$]){1,500})(?<![ \\])\$\$?(?!\d)")
 BARE_ARGUMENTS = re.compile(r"\\[dt]?frac ?(\w|\{[^{}]*\}) ?(\w|\{[^{}]*\})")
 FRACTION = re.compile(r"(?P<whole>(?<![\w.^])\d+ ?)?\\frac\{(?P<top>-?\d+(?:\.\d+)?)\}\{(?P<bottom>\d+)\}")
-COLUMN = re.compile(r"\\begin\{[pb]matrix\}([^&]*?)\\end\{[pb]matrix\}")
+MATRIX = re.compile(r"\\begin\{[pb]matrix\}((?:(?!\\begin).)*?)\\end\{[pb]matrix\}", re.DOTALL)
+OVER = re.compile(r"\{([^{}]+)\\over\b ?([^{}]+)\}")
 
 
 def plain(text: str) -> str:
@@ -29,17 +31,23 @@ def plain(text: str) -> str:
     text = SUPERSCRIPT.sub(r"^{\g<0>}", VULGAR_FRACTION.sub(" ", text.translate(LOOKALIKES)))
     text = unicodedata.normalize("NFKC", text).translate(LOOKALIKES).replace("≤", "<=").replace("≥", ">=")
     text = MATHS_MODE.sub(r"\1", EMPHASIS.sub(r"\1", text)).replace("`", "")
-    text = COLUMN.sub(lambda column: "(" + column[1].strip().removesuffix("\\\\").replace("\\\\", ", ") + ")", text)
+    text = OVER.sub(lambda parts: f"\\frac{{{parts[1].strip()}}}{{{parts[2].strip()}}}", MATRIX.sub(_as_list, text))
     text = re.sub(r"\{,\}|,\\! *", ",", text).replace("+/-", "±")
-    text = re.sub(r" ?\^ ?(?:\\circ|\{\\circ\})", "°", text)
+    text = re.sub(r" ?\^ ?(?:\\circ|\{\\circ\}|(?<=\d\^)\{o\})", "°", text)
     text = re.sub(r"(?<!\\)\\[,;:! ()\[\]]", " ", text)
     text = COMMAND.sub(lambda command: SIGNS.get(command[1], command[0]), re.sub(r"\\([$%{}])", r"\1", text))
     text = BARE_ARGUMENTS.sub(lambda parts: "\\frac" + "".join(map(_braced, parts.groups())), text)
     text = re.sub(r"\\sqrt ?(\w)", r"\\sqrt{\1}", re.sub(r"\\[dt]frac", r"\\frac", text))
     text = FRACTION.sub(_with_slash, TYPEFACE.sub(r" \1 ", TYPEFACE.sub(r" \1 ", text)))
-    text = re.sub(r"\^\{(\d)\}(?!\d)", r"^\1", re.sub(r"\\boxed\{(.*)\}", r"\1", text, count=1))
+    text = re.sub(r"([_^])\{(\d)\}(?!\d)", r"\1\2", re.sub(r"\\boxed\{(.*)\}", r"\1", text, count=1))
     lines = (" ".join(line.replace("~", " ").split()) for line in text.splitlines())
     return "\n".join(filter(None, lines)).removesuffix(".").removesuffix("。").strip()
+
+
+def _as_list(matrix: re.Match[str]) -> str:
+    """A column as a tuple, and any other matrix as a list of rows."""
+    rows = [", ".join(map(str.strip, row.split("&"))) for row in matrix[1].split("\\\\") if row.strip()]
+    return f"[[{'], ['.join(rows)}]]" if "&" in matrix[1] else f"({', '.join(rows)})"
 
 
 def _braced(argument: str) -> str:

@@ -56,6 +56,8 @@ class Conventions:
     """Letters that stand for unknowns, so that `4m` is not four metres."""
     has_multiples: bool = False
     """Whether it speaks of a ratio, so that `3.2x` is 3.2 times."""
+    stated: frozenset[str] = frozenset()
+    """Its numbers as they are written, which an answer's sentence may repeat."""
 
 
 def conventions_of(problem: str) -> Conventions:
@@ -66,6 +68,7 @@ def conventions_of(problem: str) -> Conventions:
     return Conventions(
         decimal_comma=comma if comma != point else get_decimal_symbol(language) == ",",
         day_first=_is_day_first(problem, language),
+        stated=frozenset(re.findall(r"\d+(?:[.,]\d+)*", problem)),
         has_multiples=bool(MULTIPLES.search(problem)),
         variables=frozenset(re.findall(r"(?<![\w'\u2019/.])(?<!\d )(?<!\bin )[a-z](?![\w'\u2019/])", problem)),
     )

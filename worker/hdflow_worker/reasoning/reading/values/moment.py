@@ -37,6 +37,11 @@ NAMED_MONTH = re.compile(
     (?: (?:,\ ?|\ de\ |[ -]) (?P<year>\d{4}) (?:\ ?(?:года|г|r)\b)? )?""",  # noqa: RUF001
     re.VERBOSE,
 )
+HALF_FIRST = re.compile(
+    r"""(?: (?P<early>上午|早上|午前|오전) | 下午|晚上|午後|오후 ) \ ?(?P<hour>\d\d?)   # 下午5点30分
+    (?: [:点時时시]\ ?(?P<minute>\d\d?)[分분]? | [点時时시] )""",
+    re.VERBOSE,
+)
 PYTHON = re.compile(r"(?:datetime\.)?date(?:time)?\((\d{4}), (\d+), (\d+)(?:, (\d+), (\d+))?\)")
 
 Date = tuple[int | None, int | None, int | None]
@@ -58,6 +63,7 @@ def read_moment(text: str, conventions: Conventions = Conventions()) -> Moment |
         return None
     text = re.sub(r"\b(?:12 )?(?:noon|midday)\b", "12:00", text.casefold())
     text = PYTHON.sub(_as_iso, re.sub(r"\b(?:12 )?midnight\b", "0:00", text))
+    text = HALF_FIRST.sub(_with_half_last, text)
     if not re.search(r"\d", text):
         return None
     try:
@@ -72,6 +78,15 @@ def read_moment(text: str, conventions: Conventions = Conventions()) -> Moment |
     if words is None:
         return None
     return Moment(year, month, day, time, zone | (words - _weekdays() if day else words))
+
+
+def calendar_name(text: str) -> str | None:
+    """The English name of a weekday or a month: `tuesday` for `Tue` or `Dienstag`."""
+    return _calendar_names().get(text.casefold())
+
+
+def _with_half_last(time: re.Match[str]) -> str:
+    return f" {time['hour']}:{time['minute'] or 0:0>2} {'am' if time['early'] else 'pm'} "
 
 
 def _as_iso(python: re.Match[str]) -> str:
@@ -140,6 +155,14 @@ def _months(is_whole_date: bool) -> dict[str, int]:
                 for month, name in get_month_names(width, context, language).items():  # type: ignore[arg-type]
                     months.setdefault(name.casefold().rstrip("."), month)
     return months
+
+
+@cache
+def _calendar_names() -> dict[str, str]:
+    days, months = get_day_names(locale="en"), get_month_names(locale="en")
+    written = [get_day_names("abbreviated", locale="en"), *(get_day_names(locale=language) for language in LANGUAGES)]
+    names = {name.casefold(): days[day].casefold() for each in written for day, name in each.items()}
+    return names | {name: months[month].casefold() for name, month in _months(is_whole_date=False).items()}
 
 
 @cache

@@ -9,7 +9,8 @@ from typing import TypeVar
 
 from hdflow_worker.reasoning.reading.values import units
 from hdflow_worker.reasoning.reading.values.locales import Conventions
-from hdflow_worker.reasoning.reading.values.words import with_digits, words_around
+from hdflow_worker.reasoning.reading.values.spellings import respelt
+from hdflow_worker.reasoning.reading.values.words import words_around
 
 T = TypeVar("T")
 
@@ -34,21 +35,6 @@ IN_PARENTHESES = re.compile(
     r"""([^\w\s(]?\ ?) \( ([^\w\s(+-]?\ ?\d[\d,.]*(?:\ ?%|\ ?[^\W\d]+)?) \) (\ ?%|\ [^\W\d]+)?   # ($1,200), (4.5)%""",
     re.VERBOSE,
 )
-# Other ways to write a quantity, and the plain way.
-RESPELLINGS = [
-    (re.compile(written), plainly)
-    for written, plainly in (
-        (r"\A≈ ?", ""),
-        (r"(?<![\w.*]) ?\\mu ?|(?<=\d) ?\\mu ?", " μ"),
-        (r"(?<=[ \d][kMGmμ]) ?(?:\\Omega|Ω)|\\Omega", "Ω"),
-        (r"\A(-?)(?=10\^)", r"\g<1>1*"),
-        (r"\A([A-Z]{3})(?=\d+[.,]\d)", r"\1 "),  # EUR1,200
-        (r"(?<=\d)(?: ?\*| ?: ?1)\Z", " times"),  # 3.2:1
-        (r"(?<=\dh)( ?\d+)m\b", r"\1min"),
-        (r"(?<= days), 0:00:00\Z|(?<= day), 0:00:00\Z", ""),  # Python's timedelta
-        (r"""\A(\d+)' ?(\d+)"\Z""", r"\1 ft \2 in"),
-    )
-]
 ORDINAL = re.compile(r"(?:st|nd|rd|th)\b")
 
 
@@ -77,9 +63,7 @@ def read_quantity(text: str, conventions: Conventions = Conventions()) -> Quanti
         return None
     if negative := read_accounting(text, conventions):
         return negative
-    text = with_digits(text)
-    for written, plainly in RESPELLINGS:
-        text = written.sub(plainly, text)
+    text = respelt(text)
     if conventions.has_multiples and "x" not in conventions.variables:
         text = re.sub(r"(?<=\d) ?x\Z", " times", text)
     powers = {power.end() for power in UNIT_POWER.finditer(text)}

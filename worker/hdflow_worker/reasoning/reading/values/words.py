@@ -22,6 +22,10 @@ FILLER = frozenset(
         "der die das den am um ist sind le la el es est per each",
     )
 )
+TRUTH = {
+    **dict.fromkeys(("yes", "true", "ja", "wahr", "oui", "vrai", "sí", "sì", "sim", "да", "是", "是的", "はい"), "yes"),
+    **dict.fromkeys(("no", "false", "nein", "falsch", "non", "faux", "não", "нет", "否", "不是", "いいえ"), "no"),
+}
 FALL = "fall"
 SYNONYMS = {
     word: meant
@@ -77,11 +81,12 @@ def words_around(before: str, after: str) -> frozenset[str] | None:
     words = re.findall(r"[^\W\d]+(?:'t)?", text)
     if not PROSE.fullmatch(text) or BOUND.search(before) or any(map(QUALIFIER.fullmatch, words)):
         return None
-    return content_words(text)
+    # The A of `plan A` is no article.
+    return content_words(text) | {letter.lower() for letter in re.findall(r"(?<=\w )A\b", f"{before}.{after}")}
 
 
 def content_words(text: str) -> frozenset[str]:
-    words = re.findall(r"[^\W_]+", re.sub(r"'s\b", "", text.casefold()))
+    words = re.findall(r"[\u4e00-\u9fff]|[^\W_\u4e00-\u9fff]+", re.sub(r"'s\b", "", text.casefold()))
     meant = (SYNONYMS.get(word, word) for word in words if word not in FILLER)
     return frozenset(word.removesuffix("s") if len(word) > 2 else word for word in meant)
 
