@@ -1,6 +1,6 @@
 """What each quantisation of a model costs in fidelity, and gains in speed and memory, on the embedded engine.
 
-    python benchmarks/quantization.py [--model NAME] [--quantizations f16 q8_0 q5_0 q4_0]
+    python benchmarks/quantization.py [--model NAME] [--quantizations f16 q8_0 q5_0 q4_0] [--tokens N]
 
 Each is converted, started as `hdflow serve` starts it, and shown one worked reply, a token at a time. Its next-token
 distributions are compared with those of the first: the Kullback-Leibler divergence over the 40 likeliest tokens, with
@@ -24,7 +24,7 @@ from hdflow_cli.local.engines import prepare_engine
 from hdflow_cli.settings import EngineSettings
 
 LIKELIEST = 40
-GENERATED_TOKENS = 24
+GENERATED_TOKENS = 12
 QUESTION = (
     "A ferry leaves at 7:45 and covers 38 km at 24 km/h. It waits 25 minutes, then returns at 19 km/h. When is it back?"
 )
@@ -53,7 +53,7 @@ class Measured:
     memory_bytes: int
 
 
-async def measure(model: str | None, quantization: str) -> Measured:
+async def measure(model: str | None, quantization: str, most_tokens: int | None) -> Measured:
     engine = prepare_engine(EngineSettings(model=model, quantization=quantization))
     headers = {"Authorization": f"Bearer {engine.api_key}"}
     with tempfile.TemporaryDirectory() as folder:
@@ -82,7 +82,7 @@ async def measure(model: str | None, quantization: str) -> Measured:
             chat = {"messages": [{"role": "user", "content": QUESTION}]}
             text = (await post("/apply-template", **chat, chat_template_kwargs={"enable_thinking": False}))["prompt"]
             prompt = (await post("/tokenize", content=text, add_special=True))["tokens"]
-            reply = (await post("/tokenize", content=REPLY))["tokens"]
+            reply = (await post("/tokenize", content=REPLY))["tokens"][:most_tokens]
             prompt_rate = len(prompt) / await processor_s(prompt=prompt, n_predict=1)
             # The prompt is now cached.
             generation_rate = GENERATED_TOKENS / await processor_s(prompt=prompt, n_predict=GENERATED_TOKENS)
@@ -108,13 +108,14 @@ async def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model")
     parser.add_argument("--quantizations", nargs="+", default=["f16", "q8_0", "q5_0", "q4_0"])
+    parser.add_argument("--tokens", type=int, help="how much of the reply to compare; by default, all")
     arguments = parser.parse_args()
 
     print("| Quantisation | File, GB | Memory, GB | Divergence | Same token | Read, /CPU s | Written, /CPU s |")
     print("|---" * 7 + "|")
     reference = None
     for quantization in arguments.quantizations:
-        run = await measure(arguments.model, quantization)
+        run = await measure(arguments.model, quantization, arguments.tokens)
         reference = reference or run
         pairs = list(zip(reference.predictions, run.predictions, strict=True))
         mean = statistics.mean(divergence(*pair) for pair in pairs)

@@ -11,6 +11,13 @@ def check_role(settings: BaseSettings) -> None:
     if isinstance(settings, RoleSettings) and settings.otlp_endpoint:
         with needs("otel"):
             __import__("opentelemetry.exporter.otlp.proto.http.trace_exporter")
+    if isinstance(settings, WorkerSettings) and (settings.profile or settings.profile_file):
+        from hdflow_worker.profile_choice import override
+
+        try:
+            override(settings.profile, settings.profile_file)
+        except (OSError, ValueError) as error:
+            raise CommandError(str(error)) from None
     if isinstance(settings, WorkerSettings) and settings.prompts_dir:
         from jinja2 import TemplateSyntaxError
 

@@ -29,7 +29,10 @@ def serve(**flags: Any) -> None:
 
     async def serve_for_ever() -> None:
         await stack.until_ready()
-        stack.display.ready(stack.url, keyed=bool(plan.gateway.api_keys))
+        served = await stack.served_model()
+        stack.display.choices(served, plan.worker, plan.gateway.catalog)
+        keyed = bool(plan.gateway.api_keys or plan.gateway.accounts)
+        stack.display.ready(stack.url, keyed, hybrid_tuned=served["profile"] == "hdflow")
         await asyncio.Future()
 
     with planned(flags) as plan:

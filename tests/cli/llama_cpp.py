@@ -12,15 +12,14 @@ from tests.support import eventually_async
 PROMPT = list(range(40, 120))
 
 
+def llama_cpp(folder, quantization):
+    return running(folder, model=str(folder), quantization=quantization, cache_dir=folder / "cache")
+
+
 @asynccontextmanager
-async def llama_cpp(folder, quantization):
-    settings = EngineSettings(
-        model=str(folder),
-        quantization=quantization,
-        cache_dir=folder / "cache",
-        context_length=256,
-        engine_args="cpuparams.n_threads=1 warmup=False",
-    )
+async def running(folder, *engine_args, **model):
+    arguments = ["cpuparams.n_threads=1", "warmup=False", *engine_args]
+    settings = EngineSettings(context_length=256, engine_args=arguments, **model)
     engine = prepare_engine(settings)
     headers = {"Authorization": f"Bearer {engine.api_key}"}
     async with (

@@ -53,6 +53,19 @@ def test_a_stack_waits_for_its_engine_solves_and_lets_another_run_beside_it(star
     eventually(lambda: not any(map(alive, children)))
 
 
+def test_a_stack_passes_on_its_settings_and_says_what_was_chosen(start, engine, sandbox_url, tmp_path):
+    presets, archive = tmp_path / "presets.yaml", tmp_path / "archive"
+    presets.write_text("default: quick\npresets: {quick: {pool: small, mode: fast}, careful: {pool: large}}")
+    settings = ["--profile", "Qwen3", "--pool", "small", "--presets", presets, "--archive-dir", archive]
+    serve = start("serve", "--port", 0, "--model-url", engine.url, "--sandbox-url", sandbox_url, *settings)
+    with hdflow.Client(serve.ready()) as client:
+        assert client.solve("6 * 7?").mode == "fast"
+    assert engine.requests[-1].body["top_k"] == 20
+    eventually(lambda: list(archive.glob("*.gz")))
+    for line in ("profile +qwen3: thinks on request", "pool +small", r"quick \(default\), careful", "serves large"):
+        serve.says(line)
+
+
 def test_a_job_that_sigterm_cuts_short_is_finished_after_a_restart(start, engine, sandbox_url, tmp_path):
     engine.script(verify=Reply("FINAL ASSESSMENT: YES", stall_after=1))
     flags = ["--port", 0, "--model-url", engine.url, "--sandbox-url", sandbox_url, "--data-dir", tmp_path / "data"]
@@ -79,7 +92,7 @@ def test_a_job_that_sigterm_cuts_short_is_finished_after_a_restart(start, engine
 def test_vllm_gets_its_arguments_and_dies_with_a_killed_parent(start, mock_vllm, sandbox_url, tmp_path):
     more = "--tensor-parallel-size 2 --override-generation-config '{\"top_k\": 5}'"
     serve = start("serve", "--port", 0, "--engine", "vLLM", "--engine-args", more, "--sandbox-url", sandbox_url)
-    serve.ready()
+    serve.says(r"(?s)profile +hdflow: does not think.*hdflow-hybrid")
     arguments = json.loads((tmp_path / "hdflow" / "engine.log").read_text().splitlines()[0])
     assert arguments[:4] == ["serve", "wenlinyao/HDFlow-Llama-3-8B-Instruct", "--host", "127.0.0.1"]
     assert {"--enable-prefix-caching", "--enable-prompt-tokens-details"} <= set(arguments)
@@ -104,6 +117,7 @@ def test_a_child_that_dies_ends_the_stack_with_its_last_words(start, mock_vllm, 
 def test_the_embedded_engine_runs_a_real_model(start, sandbox_url):
     model = ["--model", "HuggingFaceTB/SmolLM2-135M-Instruct", "--engine-args", "cpuparams.n_threads=1"]
     serve = start("serve", "--port", 0, *model, "--context-length", 512, "--sandbox-url", sandbox_url)
+    serve.says("profile +smollm2: does not think, 512 tokens of context")
     with hdflow.Client(serve.ready()) as client:
         first, again = (
             client.solve("What is the capital of France?", mode="direct", max_tokens=12, seed=1) for _ in "12"

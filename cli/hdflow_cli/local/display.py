@@ -1,11 +1,17 @@
 """What a local stack shows as it starts and stops, on standard error."""
 
 from contextlib import AbstractContextManager, suppress
+from typing import Any
 
 from rich.console import Console
 from rich.text import Text
 
+from hdflow.job import DEFAULT_POOL
+from hdflow.settings import WorkerSettings
+from hdflow.settings.presets import Presets
 from hdflow_cli.terminal import printable
+
+THINKS = {"never": "does not think", "on_request": "thinks on request", "always": "always thinks"}
 
 
 class Display:
@@ -22,10 +28,27 @@ class Display:
     def waiting(self, text: str) -> AbstractContextManager[object]:
         return self._console.status(Text(text))
 
-    def ready(self, url: str, keyed: bool) -> None:
-        key = " --api-key KEY" if keyed else ""
+    def choices(self, served: dict[str, Any], worker: WorkerSettings, presets: Presets) -> None:
+        """`served` is the worker's `GET /model`."""
+        profile = f"{served['profile']} with {worker.profile_file}" if worker.profile_file else served["profile"]
+        details = {
+            "profile": f"{profile}: {THINKS[served['thinking']]}, {served['context_length']:,} tokens of context",
+            "policy": served.get("policy"),
+            "larger": served.get("larger_model"),
+            "pool": worker.pool != DEFAULT_POOL and worker.pool,
+            "presets": ", ".join(f"{name} (default)" if name == presets.default else name for name in presets.presets),
+            "archive": worker.archive_dir and f"{worker.archive_dir}, up to {worker.archive_mb:,} MB of callers' text",
+        }
+        for name, detail in details.items():
+            if detail:
+                self.part(name, detail)
+
+    def ready(self, url: str, keyed: bool, hybrid_tuned: bool) -> None:
+        flags = " --api-key KEY" * keyed + " --mode hybrid" * hybrid_tuned
         self._print(Text.assemble("\n", ("Ready", "bold green"), " at ", (url, "bold")))
-        self._print(Text(f'Open it in a browser, or try: hdflow solve "What is 17 * 23?" --url {url}{key}', "dim"))
+        self._print(Text(f'Open it in a browser, or try: hdflow solve "What is 17 * 23?" --url {url}{flags}', "dim"))
+        if hybrid_tuned:
+            self._print(Text('This model was tuned for the mode hybrid. Call it as "model": "hdflow-hybrid".', "dim"))
 
     def _print(self, text: Text) -> None:
         if not self._quiet:

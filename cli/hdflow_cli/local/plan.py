@@ -9,6 +9,7 @@ from urllib.request import getproxies_environment
 
 from hdflow import logs
 from hdflow.settings import GatewaySettings, WorkerSettings
+from hdflow_cli.errors import CommandError
 from hdflow_cli.flags import Flags, load
 from hdflow_cli.local.data_folder import DataFolder, claim
 from hdflow_cli.local.display import Display
@@ -51,12 +52,25 @@ def planned(flags: Flags, *, private: bool = False) -> Iterator[Plan]:
     _keep_loopback_off_proxies()
 
     display = Display(quiet=private)
+    if not stack.redis_url:
+        _check_pools(worker.pool, gateway.catalog.pools, display)
     with listen(gateway.host, gateway.port) as listener, claim(stack.data_dir, listener.getsockname()[1]) as data:
         display.part("data", str(data.path))
         display.part("model", model.model or "the engine's first" if model.model_url else model.started_model)
         engine = None if model.model_url else prepare_engine(model)
         logs.configure(stack.log_level)
         yield Plan(stack, model, choice, gateway, worker, sandbox, listener, data, container, engine, display)
+
+
+def _check_pools(served: str, reached: set[str], display: Display) -> None:
+    """The embedded queue has only this stack's worker, so a job for another pool waits until its deadline."""
+    unserved = ", ".join(sorted(reached - {served}))
+    if served not in reached:
+        raise CommandError(
+            f"No request would reach the pool {served}: they all go to {unserved}. Make --pool and --presets agree."
+        )
+    if unserved:
+        display.note(f"No worker here serves {unserved}. For more pools, give --redis-url and run `hdflow worker`.")
 
 
 def _keep_loopback_off_proxies() -> None:

@@ -55,6 +55,12 @@ class Stack:
                 said = reason
             await asyncio.sleep(1 if said else POLL_S)
 
+    async def served_model(self) -> dict[str, Any]:
+        """What the worker found out about its model, and chose for it."""
+        while not (response := await self._http.get(f"{self._worker_url}/model", timeout=None)).is_success:
+            await self.until_ready()
+        return dict(response.json())
+
     async def _run(self, work: Callable[[], Awaitable[None]]) -> int | None:
         async def start_and_work() -> None:
             await self._start()
