@@ -16,6 +16,14 @@ from contextlib import ExitStack, closing
 import pytest
 
 from tests.support import RedisServer, Stack, sandbox_process
+from tests.support.declared_keys import require_declared_keys
+
+
+@pytest.fixture(scope="session", autouse=True)
+def declared_keys():
+    with pytest.MonkeyPatch.context() as monkeypatch:
+        require_declared_keys(monkeypatch)
+        yield
 
 
 @pytest.fixture(scope="session")

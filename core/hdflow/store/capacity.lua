@@ -2,19 +2,21 @@
 
 -- What an open job is expected to add, and the shares of `maxmemory` past which no job, and no large job, is accepted.
 local GROWTH_BYTES, SHORT_SHARE, FULL_SHARE = 32768, 0.85, 0.95
+-- Near the limit jobs are let in and refused by turns, so a shortage is reported for a while after each refusal.
+local SHORT_AT, SHORT_LASTS_MS = 'memory short', 5000
 local DAY_MS = 86400000
 
--- Bytes used, the limit, and whether that leaves too little. A Redis that denies INFO counts as having no limit.
-local function memory(adding_bytes)
+-- Bytes used, the limit, and the most that a new job may have. A Redis that denies INFO counts as having no limit.
+local function memory()
   local info = redis.pcall('INFO', 'memory')
   local function number(name)
     local _, found = string.find(type(info) == 'string' and info or '', '\n' .. name .. ':', 1, true)
     return found and tonumber(info:match('%d+', found)) or 0
   end
   local used, most = number('used_memory') - number('mem_not_counted_for_evict'), number('maxmemory')
-  if most == 0 then return used, 0, false end
+  if most == 0 then return used, 0, math.huge end
   local expected = used + GROWTH_BYTES * call('ZCARD', DUE)
-  return used, most, expected > SHORT_SHARE * most or expected + adding_bytes > FULL_SHARE * most
+  return used, most, expected > SHORT_SHARE * most and 0 or FULL_SHARE * most - expected
 end
 
 -- An account's tokens since midnight UTC, after adding any.
@@ -58,7 +60,8 @@ function operations.backlog()
 end
 
 function operations.memory()
-  local used, most, short = memory(0)
+  local used, most, room = memory()
+  local short = room == 0 or now - (call('HGET', PACE, SHORT_AT) or 0) < SHORT_LASTS_MS
   return {used, most, short and 1 or 0}
 end
 

@@ -10,8 +10,9 @@ local function refusal(args, first, bytes)
   if open + more > args.max_open then return {'too_many_open_jobs', open, 1} end
   local depth = count(args.pool, STATES[args.queue])
   if depth + more > args.max_depth then return {'queue_full', depth, 5} end
-  local used, _, short = memory(bytes)
-  if short then return {'store_full', used, 5} end
+  local used, _, room = memory()
+  if room == 0 then call('HSET', PACE, SHORT_AT, now) end
+  if bytes > room then return {'store_full', used, 5} end
   local total_ms, late_ms = lateness(first, more)
   if total_ms then return {'overloaded', math.ceil(total_ms / 1000), math.ceil(late_ms / 1000)} end
   if args.max_rate > 0 then

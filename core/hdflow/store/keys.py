@@ -62,7 +62,7 @@ WORKERS = "hdflow:workers:"
 POOLS = "hdflow:pools"
 """A hash of the same, summed for each pool."""
 PACE = "hdflow:pace"
-"""A hash of how long jobs have lately taken, for each pool and each class, and of when a pool last refused one."""
+"""A hash of how long jobs have lately taken, for each pool and each class, and of when one was last refused."""
 
 OPEN = "hdflow:open"
 """A hash of each tenant's number of open jobs in each pool."""

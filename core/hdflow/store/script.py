@@ -44,12 +44,16 @@ class _Call(NamedTuple):
     arguments: tuple[str | bytes, ...]
 
 
+_TOUCH = _Call((), ("touch", "{}"))
+
+
 class Script:
     def __init__(self, link: Link, on_reconnect: Callable[[], None]) -> None:
         self._link = link
         self._on_reconnect = on_reconnect
         self._connection: AbstractConnection | None = None
         self._was_cut = False
+        self._lacks_replicas = False
         self._prefix = keys.PLAIN
         self._waiting: list[tuple[_Call, asyncio.Future[Any]]] = []
         self._pump: asyncio.Task[None] | None = None
@@ -128,12 +132,18 @@ class Script:
         await self.disconnect()
 
     async def _exchange(self, calls: list[_Call]) -> list[Any]:
-        commands = [self._command(call) for call in calls]
-        if not (replicas := self._link.replicas):
-            return await self._round_trip(commands)
-        commands += [self._command(_Call((), ("touch", "{}"))), ("WAIT", replicas, REPLICATION_TIMEOUT_MS)]
-        *replies, _, confirmed = await self._round_trip(commands)
-        if isinstance(confirmed, int) and confirmed >= replicas:
+        if not self._link.replicas:
+            return await self._round_trip([self._command(call) for call in calls])
+        # Calls that would count as failed must not go on queueing and leasing jobs.
+        if self._lacks_replicas and isinstance(fault := (await self._replicated([_TOUCH]))[0], Exception):
+            return [fault] * len(calls)
+        return await self._replicated(calls)
+
+    async def _replicated(self, calls: list[_Call]) -> list[Any]:
+        replicas, commands = self._link.replicas, [self._command(call) for call in (*calls, _TOUCH)]
+        *replies, _, confirmed = await self._round_trip([*commands, ("WAIT", replicas, REPLICATION_TIMEOUT_MS)])
+        self._lacks_replicas = not isinstance(confirmed, int) or confirmed < replicas
+        if not self._lacks_replicas:
             return replies
         doubt = exceptions.RedisError(f"the address asks that {replicas} replicas confirm each write, and fewer did.")
         return [reply if isinstance(reply, Exception) else doubt for reply in replies]

@@ -1,71 +1,11 @@
 """The store's promises, on a real Redis. Times are moved by hand, so that nothing sleeps."""
 
-import time
-import uuid
-from contextlib import aclosing
-
 import pytest
-import redis
 
-from hdflow.events import Delta, Routed
-from hdflow.job import Job
-from hdflow.request import SolveRequest
+from hdflow.events import Delta
 from hdflow.result import Result, Usage
-from hdflow.settings import GatewaySettings
-from hdflow.store import GatewayStore, Idempotency, Offer, Queue, WorkerStore, event_line, keys
-
-TENANT = "tenant"
-ROUTED = event_line(Routed(route="fast", reason="requested"))
-
-
-@pytest.fixture
-def raw(redis_url):
-    with redis.Redis.from_url(redis_url, decode_responses=True) as client:
-        yield client
-
-
-@pytest.fixture
-async def gateway(redis_url):
-    async with aclosing(GatewayStore(GatewaySettings(redis_url=redis_url, max_tries=2))) as store:
-        yield store
-
-
-@pytest.fixture
-async def worker(redis_url):
-    async with aclosing(WorkerStore(redis_url, lease_s=600)) as store:
-        yield store
-
-
-def new_job():
-    now = time.time()
-    return Job(id=uuid.uuid4().hex, request=SolveRequest(problem="x"), accepted_at=now, deadline=now + 600)
-
-
-async def submit(gateway, **options):
-    [id] = await gateway.submit([new_job()], TENANT, **options)
-    return id
-
-
-async def take(worker, slots=10, **options):
-    return (await worker.take(slots, slots, **options))[0]
-
-
-def make_due(raw, key):
-    raw.zunionstore(key, {key: 0})
-
-
-async def let_leases_lapse(raw, store):
-    raw.delete(keys.SWEPT_AT)
-    make_due(raw, keys.LEASES)
-    await store.sweep()
-
-
-async def state(gateway, id):
-    return (await gateway.read(id, TENANT)).result()
-
-
-def ending(id, answer="42"):
-    return Result(id=id, status="succeeded", mode="auto", answer=answer)
+from hdflow.store import Idempotency, Offer, Queue, event_line, keys
+from tests.core.store.jobs import ROUTED, TENANT, ending, let_leases_lapse, make_due, new_job, state, submit, take
 
 
 async def test_only_the_current_lease_can_write(gateway, worker, raw):
