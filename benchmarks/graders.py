@@ -2,17 +2,19 @@
 
     python benchmarks/graders.py DATA_DIR [gold] [recorded] [equivalence] [--only NAME] [--show]
 
-docs/evaluation.md has the figures, and says what DATA_DIR holds.
+docs/graders.md has the figures, and says what DATA_DIR holds.
 """
 
 import argparse
 import asyncio
+import gzip
 import json
 import re
 import sys
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from decimal import Decimal
 from fractions import Fraction
 from itertools import permutations
 from pathlib import Path
@@ -34,7 +36,7 @@ TRACED = {
     "meta_prompting_gpt4/sonnets": 45.6,
     "meta_prompting_gpt4/p3:eop": 29.5,
 }
-"""What to expect where the publisher's grader follows other rules. docs/evaluation.md traces each difference."""
+"""What to expect where the publisher's grader follows other rules. docs/graders.md explains each difference."""
 OPPOSITES = {"True": "False", "Yes": "No", "yes": "no", "valid": "invalid"}
 OPPOSITES |= {no: yes for yes, no in OPPOSITES.items()}
 RHYMES = "day night way light sea shore free more rain sky plain high cold gold"
@@ -111,6 +113,23 @@ def spoilt(problem: Problem) -> str:
     return " ".join([*rest, first]) if set(rest) - {first} and "\\" not in gold else f"{gold} + 1"
 
 
+def first_accepted(accepted: Any) -> Any:
+    """One value that BFCL accepts, without the arguments that may be left out."""
+    if isinstance(accepted, dict):
+        choices = {name: values if isinstance(values, list) else [values] for name, values in accepted.items()}
+        return {name: first_accepted(values[0]) for name, values in choices.items() if "" not in values}
+    return list(map(first_accepted, accepted)) if isinstance(accepted, list) else accepted
+
+
+def miscalled(calls: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """With one argument changed, or with a call too many."""
+    if not calls or not (arguments := calls[0]["arguments"]):
+        return [*calls, {"name": "search", "arguments": {}}]
+    name, value = next(iter(arguments.items()))
+    changed = value + 1000 if isinstance(value, int | float) else f"not {value}"
+    return [calls[0] | {"arguments": arguments | {name: changed}}, *calls[1:]]
+
+
 async def right_and_wrong(problem: Problem, solutions: dict[str, str], sandbox: Sandbox) -> tuple[str, str]:
     if problem.grader == "check":
         terms = [(Fraction(number), number) for number in re.findall(r"\d+", problem.problem)[:4]]
@@ -129,6 +148,19 @@ async def right_and_wrong(problem: Problem, solutions: dict[str, str], sandbox: 
             if (await sandbox.run(f"{problem.check}\nprint(sat({value!r}))")).stdout != "True\n":
                 break
         return solutions[problem.origin], f"def sat(*_):\n    return True\ndef sol():\n    return {value!r}"
+    if problem.grader == "completion":
+        stub, right = problem.problem.partition("```python")[2].rpartition("```")[0], solutions[problem.origin]
+        return right, f"{stub}\n    return None"
+    if problem.grader == "calls":
+        calls = [
+            {"name": name, "arguments": first_accepted(arguments)}
+            for call in json.loads(problem.answer or "")
+            for name, arguments in call.items()
+        ]
+        return json.dumps(calls), json.dumps(miscalled(calls))
+    if problem.grader in ("rounded", "approximate"):
+        number, unit = re.split("(?=[ %]|$)", problem.answer or "", maxsplit=1)
+        return problem.answer or "", f"{Decimal(number) + Decimal('0.01')}{unit}"
     if problem.grader == "checkmate":
         board = checkmate.position(problem.problem)
         return problem.answer or "", next(move for move in map(board.san, board.legal_moves) if "#" not in move) + "#"
@@ -145,12 +177,14 @@ def restated(problem: Problem, gold: str) -> str:
         return "\\displaystyle " + gold.replace("\\frac", "\\dfrac")
     if problem.grader in ("expression", "simplified", "factors"):
         return "y = " + gold.replace("**", "^").replace("*", "")
-    return gold if problem.grader in ("puzzle", "sonnet") else f"${gold}$."
+    return f"Here it is.\n```python\n{gold}\n```" if problem.grader == "completion" else f"${gold}$."
 
 
 async def gold(bench: Bench) -> bool:
     solved = (row for row in bench.json("p3/puzzles.json") if row["sol_bodies"])
     solutions = {f"p3 {row['name']}": f"{row['sol_header']}\n{row['sol_bodies'][0]}" for row in solved}
+    tasks = map(json.loads, gzip.decompress((bench.folder / "humaneval/HumanEval.jsonl.gz").read_bytes()).splitlines())
+    solutions |= {task["task_id"]: task["prompt"] + task["canonical_solution"] for task in tasks}
     sound = True
     for name in (name for name in BENCHMARKS if bench.only in name):
         drawn = Selection([name], bench.folder, sample=2 * GOLD_SAMPLE).problems()
@@ -158,7 +192,7 @@ async def gold(bench: Bench) -> bool:
         rows = [(problem, *await right_and_wrong(problem, solutions, bench.sandbox)) for problem in problems]
         rights = [Case(problem, right, True) for problem, right, _ in rows]
         sound &= await bench.count(f"{name}: gold", rights) == len(rows)
-        if name not in ("p3", "sonnets"):
+        if name not in ("bfcl", "p3", "sonnets"):
             cases = [replace(case, answer=restated(case.problem, case.answer or "")) for case in rights]
             sound &= await bench.count(f"{name}: gold, restated", cases) == len(rows)
         sound &= not await bench.count(f"{name}: wrong", [Case(problem, wrong, False) for problem, _, wrong in rows])

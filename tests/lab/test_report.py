@@ -7,6 +7,7 @@ import pytest
 from hdflow_lab.evaluation.confidence import reliability
 from hdflow_lab.evaluation.intervals import paired, ratio, wilson
 from hdflow_lab.report.labels import Box, place
+from hdflow_lab.report.tables import points_between
 from tests.lab.servers import call, completion, failure
 
 HOSTILE = '</pre></code><script>alert(1)</script><img src=x onerror="alert(1)">'
@@ -82,6 +83,10 @@ def test_intervals():
     assert ratio([(10 * step, 10) for step in range(1, 6)]) == pytest.approx((1.559, 5.772), rel=0.001)
     assert ratio([(2 * tokens, tokens) for tokens in range(1, 9)]) == pytest.approx((2, 2))
     assert ratio([(1, 1)] * 4) is ratio([(1, 0)] * 9) is None
+
+
+def test_an_interval_that_just_includes_zero_shows_it():
+    assert points_between((-0.002, 0.56)) == "-0.2 to +56"
 
 
 def test_confidence_is_set_against_the_truth_band_by_band():

@@ -30,7 +30,8 @@ def share_with_interval(share: float | None, interval: Interval | None, lead: st
 
 
 def points_between(interval: Interval) -> str:
-    return "{:+z.0f} to {:+z.0f}".format(*(100 * end for end in interval))
+    """An end near zero keeps a decimal, since its sign decides the verdict."""
+    return " to ".join(f"{100 * end:+.{int(abs(end) < 0.01)}f}" for end in interval)
 
 
 def times(ratio: float) -> str:
@@ -82,13 +83,13 @@ def verdicts(summaries: dict[str, Summary]) -> Table:
     return _table(["Mode", "Judged by", *_ACCEPTANCE], 2, rows)
 
 
-def subjects(summaries: dict[str, Summary]) -> Table:
-    rows = [[subject, name, *_cells(figures)] for subject, name, figures in _by_subject(summaries)]
+def subjects(summaries: dict[str, Summary], finest: bool = False) -> Table:
+    rows = [[subject, name, *_cells(figures)] for subject, name, figures in _by_subject(summaries, finest)]
     return _table(["Subject", "Mode", *_headings(summaries)], 2, rows)
 
 
 def verification_by_subject(summaries: dict[str, Summary]) -> Table:
-    found = _by_subject(summaries)
+    found = _by_subject(summaries, finest=True)
     rows = [[subject, name, *cells] for subject, name, figures in found for cells in _acceptance(figures.verified_by)]
     return _table(["Subject", "Mode", "Verified by", *_ACCEPTANCE], 3, rows)
 
@@ -99,9 +100,11 @@ def _table(headings: list[str], labels: int, rows: list[list[str]]) -> Table:
     return Table(list(compress(headings, kept)), labels, [list(compress(row, kept)) for row in rows])
 
 
-def _by_subject(summaries: dict[str, Summary]) -> Iterator[tuple[str, str, Figures]]:
+def _by_subject(summaries: dict[str, Summary], finest: bool) -> Iterator[tuple[str, str, Figures]]:
     """Nothing where there is one subject, whose figures would repeat those of the modes."""
     names = {subject for summary in summaries.values() for subject in summary.subjects}
+    if not finest and len(broad := {name for name in names if "/" not in name}) > 1:
+        names = broad
     for subject in sorted(names, key=lambda name: name.split("/")) if len(names) > 1 else ():
         label = _INDENT + subject.partition("/")[2].replace("_", " ") if "/" in subject else subject
         for name, summary in summaries.items():

@@ -57,7 +57,8 @@ _WORDS = {
         "needs_a_program": "the problem needs a program",
         "no_answer": "there was no answer to judge",
     },
-    "rung": {"1": "drafts", "2": "more trials and thinking", "3": "the larger model"},
+    "trial": {"triage": "First look"},
+    "rung": {"1": "only short drafts", "2": "more trials or thinking", "3": "the larger model"},
     "ending": {
         "length": "cut off at its token limit",
         "repetition": "stopped for repeating itself",
