@@ -75,6 +75,14 @@ def test_direct_is_graded_on_its_reply_unless_that_was_cut_off(hdflow_eval, run,
     assert [summary()["direct"][name] for name in ("right", "unanswered")] == [3, 1]
 
 
+def test_a_gold_date_whose_order_nothing_settles_is_named(hdflow_eval, server, write_rows, summary):
+    asked = ["As DD/MM/YYYY, the day after 2024-04-03", "The day of 2024-04-03"]
+    write_rows([{"problem": problem, "answer": "03/04/2024"} for problem in asked])
+    output = hdflow_eval(f"problems.jsonl --url {server.url} --out run")
+    assert "problems.jsonl, line 2: the answer 03/04/2024 may have its day or its month first" in output
+    assert summary()["auto"]["right"] == 1
+
+
 def talkative(body):
     if body["problem"].endswith("3"):
         return failure("engine_error") | {"error": {"message": SECRET, "type": "server_error"}}

@@ -20,6 +20,7 @@ from hdflow_lab.evaluation.solvers import ServiceSolver, Solver, Submitter
 from hdflow_lab.evaluation.stored import PeerSettings, Settings
 from hdflow_lab.evaluation.summary import Summary
 from hdflow_lab.evaluation.variants import Variant
+from hdflow_lab.grading.dates import has_unclear_order
 from hdflow_lab.problems import Problem
 from hdflow_lab.report.files import write_report
 from hdflow_lab.sandbox import Sandbox
@@ -107,6 +108,11 @@ async def evaluate(
     async with sandbox, AsyncExitStack() as stack:
         solvers = await target.solvers(settings, stack)
         await require_sound_checks(problems, sandbox)
+        if unclear := next(filter(has_unclear_order, problems), None):
+            log_console().print(
+                f"Note: {unclear.origin}: the answer {unclear.answer} may have its day or its month first, so only "
+                "that spelling counts as right. Write such dates as 2026-03-31."
+            )
         folder = RunFolder(out)
         with folder.writing():
             if publication := publish and Publication(publish, folder, sandbox):

@@ -3,7 +3,7 @@
 import re
 from fractions import Fraction
 
-from hdflow_lab.grading import numbers, text
+from hdflow_lab.grading import dates, numbers, text
 from hdflow_lab.grading.dress import plain, unwrapped
 from hdflow_lab.problems import Problem
 from hdflow_lab.sandbox import Sandbox
@@ -16,7 +16,7 @@ HALF_A_HUNDREDTH = Fraction(5, 1000)
 
 
 async def by_form(problem: Problem, answer: str, sandbox: Sandbox) -> bool:
-    """As a choice, a yes or no, a number, mathematics or text: whichever the gold answer is."""
+    """As a choice, a yes or no, a number, a date, mathematics or text: whichever the gold answer is."""
     gold = problem.answer or ""
     offered = text.options(problem.problem)
     if (letter := re.fullmatch(r"\(?([a-z])\)?", plain(gold).lower())) and letter[1] in offered:
@@ -28,7 +28,7 @@ async def by_form(problem: Problem, answer: str, sandbox: Sandbox) -> bool:
             return numbers.equal(value, said, problem.problem)
     elif (said := numbers.number(answer)) and (value := _quantity(gold)):
         return numbers.equal(value, said)
-    if text.same_text(gold, answer):
+    if text.same_text(gold, answer) or dates.same_moment(problem, answer):
         return True
     is_mathematics = _is_latex(gold) or (_is_latex(answer) and not _WORD.search(gold))
     return is_mathematics and await as_mathematics(problem, answer, sandbox)

@@ -1,0 +1,31 @@
+"""Compares dates and times of day, however they are spelt."""
+
+import re
+
+from hdflow_lab.grading.dress import plain
+from hdflow_lab.grading.text import DOUBT
+from hdflow_lab.problems import Problem
+from hdflow_worker import Conventions, conventions_of, read_moment
+
+_HALF_OF_DAY = re.compile(r"(?<![a-z])[ap]\.?m\b|\bnoon\b|\bmidnight\b", re.IGNORECASE)
+_NOT_THEN = re.compile(r"\b(?:before|after|until|since)\b", re.IGNORECASE)
+
+
+def same_moment(problem: Problem, answer: str) -> bool:
+    """The answer states each part that the gold does, such as its year, and may state more."""
+    conventions = conventions_of(problem.problem)
+    gold, answer = plain(problem.answer or ""), plain(answer)
+    wanted, said = read_moment(gold, conventions), read_moment(answer, conventions)
+    if not (wanted and said) or DOUBT.search(answer) or _NOT_THEN.search(answer):
+        return False
+    if said.time and 1 <= said.time.hour <= 12 and _HALF_OF_DAY.search(gold) and not _HALF_OF_DAY.search(answer):
+        return False  # `6:16` may be in the morning or the evening.
+    parts = zip(*((each.year, each.month, each.day, each.time) for each in (wanted, said)), strict=True)
+    return all(part in (None, given) for part, given in parts) and wanted.words <= said.words
+
+
+def has_unclear_order(problem: Problem) -> bool:
+    """Whether the gold is a date such as `03/04/2026`, and the problem does not say which is the day."""
+    gold = problem.answer or ""
+    is_date = read_moment(gold, Conventions(day_first=True))
+    return bool(is_date) and not read_moment(gold, conventions_of(problem.problem))
