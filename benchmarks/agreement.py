@@ -3,11 +3,13 @@
     python benchmarks/agreement.py DATA_DIR [--show]
 
 DATA_DIR holds math_equivalence, which docs/answers.md describes. math-verify labels the MATH-500 pairs. It is run
-in the sandbox, as the vote's own formulas are. The exit status is 1 if over 5% split or over 0.5% are joined.
+in the sandbox, as the vote's own formulas are. It reads a bare `pi` as p times i, so the pairs are labelled a second
+time with that written as `\\pi`. The exit status is 1 if, by those labels, over 5% split or over 0.5% are joined.
 """
 
 import asyncio
 import json
+import re
 import sys
 from pathlib import Path
 from types import SimpleNamespace
@@ -20,6 +22,7 @@ from hdflow_worker.reasoning.voting.text import TextAnswers
 
 MOST_SPLIT, MOST_JOINED = 0.05, 0.005
 BATCH = 100
+BARE_PI = re.compile(r"(?<![\\a-z])pi\b")
 LABEL = """
 import json, sys
 from math_verify import parse, verify
@@ -52,12 +55,13 @@ async def labels(sandbox: SandboxClient, pairs: list[Pair]) -> list[bool]:
 
 
 async def measure(sandbox: SandboxClient, folder: Path, show: bool) -> bool:
+    verdicts: dict[Pair, bool] = {}
+
     async def share_wrong(name: str, pairs: list[Pair], are_equal: bool) -> float:
-        wrong = []
-        for pair in pairs:
+        for pair in set(pairs) - verdicts.keys():
             answers = TextAnswers(SimpleNamespace(request=SimpleNamespace(problem=pair.problem), evaluate=sandbox.run))
-            if await answers.agree(pair.first, pair.second) != are_equal:
-                wrong.append(pair)
+            verdicts[pair] = await answers.agree(pair.first, pair.second)
+        wrong = [pair for pair in pairs if verdicts[pair] != are_equal]
         outcome = "split" if are_equal else "joined"
         print(f"{name:32} {len(wrong):4} of {len(pairs):4} {outcome:6} {len(wrong) / len(pairs):6.1%}", flush=True)
         for pair in wrong if show else ():
@@ -65,9 +69,11 @@ async def measure(sandbox: SandboxClient, folder: Path, show: bool) -> bool:
         return len(wrong) / len(pairs)
 
     pairs = math500(folder)
-    labelled = list(zip(pairs, await labels(sandbox, pairs), strict=True))
-    split = await share_wrong("MATH-500, equal", [pair for pair, equal in labelled if equal], True)
-    joined = await share_wrong("MATH-500, different", [pair for pair, equal in labelled if not equal], False)
+    typeset = [Pair(*(BARE_PI.sub(r"\\pi", answer) for answer in pair)) for pair in pairs]
+    for name, spelt in (("MATH-500", pairs), ("MATH-500, pi typeset", typeset)):
+        labelled = list(zip(pairs, await labels(sandbox, spelt), strict=True))
+        split = await share_wrong(f"{name}, equal", [pair for pair, equal in labelled if equal], True)
+        joined = await share_wrong(f"{name}, different", [pair for pair, equal in labelled if not equal], False)
     rows = json.loads((folder / "hardverify/HardVerify-Math.json").read_text())
     for name, column, are_equal in (("equal", "fn_output", True), ("different", "tn_output", False)):
         hard = [Pair(str(row["ground_truth"]), str(row[column]), row["question"]) for row in rows]

@@ -24,6 +24,7 @@ X, XY = 'x = symbols("x")\n', 'x, y = symbols("x y")\n'
             XY + 'equations = [Eq(S("2*x + y"), S("10")), Eq(S("3*x - y"), S("5"))]',
         ),
         ("Find the mean of 4, -8.5, 15 and 16.", "items = [4, -8.5, 15, 16]"),
+        ("The readings were 3, 1 and 2. Which is the median?", "items = [3, 1, 2]"),
     ],
 )
 def test_givens(problem, expected):

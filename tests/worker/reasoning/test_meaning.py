@@ -214,6 +214,10 @@ x = 5 | Eq(x, 5)
 no real solutions | \emptyset
 all real numbers | (-\infty, \infty)
 ]2, 6[ | (2, 6)
+\{x \mid 2 < x < 6\} | (2, 6)
+a \neq 2 | a ≠ 2
+(1, 6), (2, 3) | [(2, 3), (1, 6)] | Find all ordered pairs with xy = 6 and x < y.
+5, -2 | -2, 5 | Let y = x - 3. Determine all x with xy = 10.
 \begin{pmatrix} 1 \\ 2 \end{pmatrix} | Matrix([[1], [2]])
 \begin{bmatrix}1&2\\3&4\end{bmatrix} | Matrix([[1, 2], [3, 4]])
 between $5 and $7 | 5-7
@@ -307,6 +311,7 @@ Q3 2026 | Q3 2025
 3:4 | 4:3 | What is the ratio of cats to dogs?
 12:30 | 12.5
 5 to 7 | 5, 7
+1, 6 | 6, 1 | Find all x and y with xy = 6 and x < y.
 5-7 | -2
 a cat dog | cat dog
 Plan A saves $5 | Plan B saves $5

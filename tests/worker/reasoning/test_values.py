@@ -32,6 +32,8 @@ async def test_formulas_agree_by_value(evaluate):
         (r"y = \frac{1}{2}x - 2", "x - 2y = 4"),
         (r"x = 1 \pm \sqrt{2}", "[1 - sqrt(2), 1 + sqrt(2)]"),
         ("3 + 2i", "2*I + 3"),
+        (r"\frac{\pi}{6}", "30°"),
+        (r"\frac{180}{\pi}", "57.3°"),
     ]
     different = [
         (r"\frac{\sqrt{2}}{2}", "0.708"),
@@ -41,6 +43,7 @@ async def test_formulas_agree_by_value(evaluate):
         (r"\sqrt{x^2}", "1x"),
         (r"y = \frac{1}{2}x - 2", "x - 2y = 5"),
         ("6 * 4", "8 * 3"),
+        (r"\frac{\pi}{6}", "30"),
         (r"\nonsense{", "1"),
     ]
     answers = answers_with(evaluate)

@@ -39,7 +39,8 @@ class Agreement:
             if span and stated and stated.unit:
                 return same_quantity(span, stated, self.problem)
         if (ours := self._quantity(one)) and (theirs := self._quantity(other)):
-            return same_quantity(ours, theirs, self.problem)
+            readings = [(ours, theirs), (_in_radians(one, ours, theirs), _in_radians(other, theirs, ours))]
+            return any(same_quantity(*reading, self.problem) for reading in dict.fromkeys(readings))
         if one.items and other.items:
             return self._same_items(one, other)
         return self._same_formula(one, other) or self._same_equation(one, other)
@@ -85,7 +86,8 @@ class Agreement:
         if paired := _paired_by_name(one.items, other.items):
             return all(self.holds(*pair) for pair in paired)
         has_names = any(item.label for each in (one, other) for item in each.items)
-        is_set = "{}" in brackets or (self.problem.asked.is_set and brackets != {"[]"})
+        asked, are_tuples = self.problem.asked, all(item.brackets == "()" for item in one.items + other.items)
+        is_set = "{}" in brackets or ((asked.is_set_of_tuples if are_tuples else asked.is_set) and brackets != {"[]"})
         if is_set and brackets <= {"{}", "[]", ""} and not has_names:
             return self._same_set(one.items, other.items)
         return all(map(self.holds, one.items, other.items))
@@ -100,6 +102,12 @@ class Agreement:
                 return False
             left.remove(match)
         return True
+
+
+def _in_radians(meaning: Meaning, value: Quantity, other: Quantity) -> Quantity:
+    """Beside an angle in degrees, a bare multiple of π may be in radians."""
+    is_angle = meaning.formula and "pi" in meaning.formula.text and not value.unit and other.unit == "degree"
+    return replace(value, unit="radian") if is_angle else value
 
 
 def _differ_in_units(one: Meaning, other: Meaning) -> bool:

@@ -40,14 +40,15 @@ FORMS = [
         (r"\btrue or false", r"true|false"),
     )
 ]
-EVERY_ONE = re.compile(
-    r"\b(?:solve|roots|solutions|zeros|zeroes|(?:find|list|enter) all|in any order)\b", re.IGNORECASE
-)
+EVERY_ONE = re.compile(r"\b(?:(?:find|list|enter|determine|give) all|possible values|in any order)\b", re.IGNORECASE)
+ROOTS = re.compile(r"\b(?:solve|roots|solutions|zeros|zeroes)\b", re.IGNORECASE)
 IN_ORDER = re.compile(
-    r"\b(?:sort\w*|(?<!any )order\w*|rank\w*|respectively|system|pairs?|ascending|descending|increasing|decreasing)\b"
-    r"|\b(?:smallest|least|largest|greatest) (?:to|first)\b|\b[a-z] and [a-z]\b",
+    r"\b(?:sort\w*|(?<!any )order(?!ed (?:pair|triple))\w*|rank\w*|respectively|(?:a|de)scending|(?:in|de)creasing)\b"
+    r"|\b(?:smallest|least|largest|greatest) (?:to|first)\b",
     re.IGNORECASE,
 )
+UNKNOWNS = re.compile(r"\b(?:system|pairs?|triples?)\b|\b[a-z]\$? and \$?[a-z]\b", re.IGNORECASE)
+"""With several unknowns, `1, 2` may be one solution."""
 SENTENCE_END = re.compile(r"(?<=[.?!])\s+|\n+|(?<=[。\uff1f])")
 REQUEST = re.compile(
     r"\b(?:what|how|when|give|find|calculate|compute|determine|state|report|return|work out|solve|list)\b.*", re.I
@@ -67,6 +68,8 @@ class Asked:
     forms: tuple[re.Pattern[str], ...] = ()
     is_set: bool = False
     """Whether it wants all the values that fit, in no order."""
+    is_set_of_tuples: bool = False
+    """The same, if each is a tuple of the values of several unknowns."""
     question: str = ""
     """The words that ask, if they may ask for several things."""
     parts: int = 1
@@ -84,6 +87,8 @@ def asked_in(problem: str) -> Asked:
     requests = [request for request in requests or sentences[-1:] if not COMBINES.search(request)]
     question = " ".join(requests)
     parts = sum(1 + ("and " in request) * len(ANOTHER_PART.findall(request)) for request in requests)
+    wants_all = bool(EVERY_ONE.search(problem) or ROOTS.search(problem)) and not IN_ORDER.search(problem)
+    is_system = UNKNOWNS.search(problem) or (problem.count("=") > 1 and not EVERY_ONE.search(problem))
     return Asked(
         question=question if parts > 1 or re.search(r" (?:and|und|et|y|e|en|и) |[和与]", question) else "",
         parts=max(parts, 1),
@@ -91,7 +96,8 @@ def asked_in(problem: str) -> Asked:
         step=min(steps, default=None),
         figures=max(_counts(FIGURES, problem), default=None),
         forms=tuple(form for request, form in FORMS if request.search(problem)),
-        is_set=bool(EVERY_ONE.search(problem)) and not IN_ORDER.search(problem) and problem.count("=") < 2,
+        is_set=wants_all and not is_system,
+        is_set_of_tuples=wants_all,
     )
 
 

@@ -44,7 +44,7 @@ IMPLIED_PRODUCT = re.compile(r"(?<=[\d)])(?=[a-z(])|(?<=\)) +(?=\()|(?<=\b[a-z])
 NUMBER = r"-?(?:0|[1-9][0-9]{,29})(?:\.[0-9]{1,30})?"
 AND = r"(?:, (?:and )?| and )"
 NUMBERS = re.compile(
-    rf"(?:: |\bof |\bnumbers |\bvalues )((?:{NUMBER}{AND}){{2,}}+{NUMBER})(?=[.?]?(?:\n|\Z)|[.?] [A-Z])"
+    rf"(?::|\b(?:of|are|were|numbers|values)) ((?:{NUMBER}{AND}){{2,}}+{NUMBER})(?=[.?]?(?:\n|\Z)|[.?] [A-Z])"
 )
 """The mean of 4, 8 and 15."""
 

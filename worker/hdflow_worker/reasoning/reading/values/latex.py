@@ -11,7 +11,7 @@ SIGNS = {
     **{"le": "<=", "leq": "<=", "leqslant": "<=", "ge": ">=", "geq": ">=", "geqslant": ">=", "lt": "<", "gt": ">"},
     **{"times": "*", "cdot": "*", "div": "/", "pm": "±", "approx": "≈", "infty": "∞", "in": "∈", "cup": "\u222a"},
     **{"degree": "°", "euro": "€", "pounds": "£", "quad": " ", "qquad": " "},
-    **{"langle": "(", "rangle": ")", "cfrac": "\\frac", "lbrace": "{", "rbrace": "}"},
+    **{"langle": "(", "rangle": ")", "cfrac": "\\frac", "neq": "≠", "ne": "≠", "lbrace": "{", "rbrace": "}"},
     **dict.fromkeys(("left", "right", "big", "Big", "displaystyle"), ""),
 }
 COMMAND = re.compile(r"\\([A-Za-z]+)")

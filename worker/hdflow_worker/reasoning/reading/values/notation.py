@@ -19,6 +19,8 @@ INTRODUCTION = re.compile(
 NUMBERING = re.compile(r"(?:\A|(?<=[\n ]))(?:\(?(?P<closed>[1-8]|i{1,3}|iv|v)\)|(?<![^\n])(?P<dotted>[1-8])\.) ")
 """1) 38 2) 238"""
 NUMERALS = (list("12345678"), ["i", "ii", "iii", "iv", "v"])
+SET_BUILDER = re.compile(r"\{ ?[a-z] ?(?:[|:]|\\mid) ?(.+?) ?\}")
+"""{x | x > 2}"""
 RATIO = re.compile(r"(\d+) ?(?::|to) ?([1-9]\d*)")
 
 
@@ -28,6 +30,8 @@ def in_usual_notation(text: str, conventions: Conventions) -> str:
         return "∅"
     if REALS.fullmatch(text):
         return "(-∞, ∞)"
+    if (built := SET_BUILDER.fullmatch(text)) and re.search("[<>]", text):
+        return built[1]
     if conventions.has_multiples and (ratio := RATIO.fullmatch(text)):
         return f"{ratio[1]}/{ratio[2]}"
     if french := re.fullmatch(r"([][])([^][]+[,;][^][]+)([][])", text):  # ]2, 6[
