@@ -1,6 +1,6 @@
 """What a caller asks for."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
 
@@ -39,7 +39,7 @@ class Input(BaseModel):
 class Options(Input):
     """A mode's own limits and switches. A mode ignores those that are not its own."""
 
-    max_experts: int = Field(5, ge=2)
+    max_experts: int = Field(8, ge=2)
     """Workflow: the most experts in a team, the reviewer included."""
     max_repairs: int = Field(2, ge=0)
     """Workflow: how often a failing program is repaired and rerun."""
@@ -49,6 +49,8 @@ class Options(Input):
     """`eop`: the number of trials (10). `auto`: the most trials. Overrides what `effort` sets."""
     python: bool = True
     """`eop` and `auto`: whether trials may be programs."""
+    prose: bool = True
+    """`eop`: whether trials may be in words. Without them, every trial is a program."""
     reasoning_evaluator: bool = True
     """`eop`: whether each trial's working is evaluated, and refined once if it is at fault."""
     debugger: bool = True
@@ -61,6 +63,12 @@ class Options(Input):
     """The most tokens that the model may think for in one call. Overrides what `effort` and `max_tokens` set."""
     survey: Survey | None = None
     """`auto`: makes so many trials of each method or kind of method, whatever they show. `hdflow calibrate` sets it."""
+
+    @model_validator(mode="after")
+    def _allows_some_trial(self) -> Self:
+        if not (self.python or self.prose):
+            raise ValueError("python and prose cannot both be false")
+        return self
 
 
 class SolveRequest(Input):

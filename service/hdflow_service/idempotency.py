@@ -18,7 +18,7 @@ def idempotency(key: str, asked: Iterable[tuple[SolveRequest, Chat | None]]) -> 
 def _fields(request: SolveRequest, chat: Chat | None) -> dict[str, Any]:
     # Stored fingerprints have a chat's sampling in the chat alone.
     in_chat = {name: True for name in ("temperature", "top_p") if getattr(chat, name, None) is not None}
-    return {
-        "request": request.model_dump(exclude=unused_fields(request) | in_chat),
-        "chat": chat and chat.model_dump(exclude=unused_fields(chat)),
-    }
+    fields = request.model_dump(exclude=unused_fields(request) | in_chat)
+    if "max_experts" not in request.options.model_fields_set:
+        fields["options"]["max_experts"] = 5  # Stored fingerprints have the default of release 0.1.0.
+    return {"request": fields, "chat": chat and chat.model_dump(exclude=unused_fields(chat))}

@@ -26,6 +26,7 @@ _WORDS = {
         "repair": "Repairing the program",
         "review": "Reviewing the steps",
         "judge": "Judging the workflow",
+        "pick": "Picking the best answer",
         "debug": "Explaining the error",
         "refine": "Second try",
         "aggregate": "Judging the answer",

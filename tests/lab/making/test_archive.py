@@ -63,6 +63,18 @@ def test_served_jobs_become_pairs_with_their_thinking(make_stack, hdflow, rows, 
     assert "reasoning_content" not in verdict[-1]
 
 
+def test_a_served_call_that_was_made_to_stop_thinking_gives_no_pair(make_stack, hdflow, rows, tmp_path):
+    stack = make_stack(archive_dir=tmp_path / "archive")
+    endless = Reply(reasoning=" ".join(f"step{number}" for number in range(500)))
+    stack.engine.script(fast=[endless, "42"])
+    result = stack.client.solve("6 * 7?", mode="hybrid", thinking="on", options={"thinking_tokens": 50})
+    assert (result.answer, stack.engine.requests[1].body["messages"][-1]["role"]) == ("42", "assistant")
+    eventually(lambda: [file for file in archive_files(tmp_path / "archive") if file.stat().st_size])
+
+    assert "1  dropped: reply after thinking that was cut off" in hdflow(COLLECT)
+    assert [row["stage"] for row in rows("pairs/train.jsonl")] == ["verify"]
+
+
 def test_a_folder_that_cannot_be_written_fails_no_job(make_stack, tmp_path, caplog):
     (tmp_path / "taken").touch()
     stack = make_stack(archive_dir=tmp_path / "taken" / "archive")

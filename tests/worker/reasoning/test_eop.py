@@ -31,6 +31,16 @@ def test_ten_trials_run_at_once_and_alternate(stack):
     stack.client.cancel(job.id)
 
 
+def test_all_trials_may_be_programs(stack):
+    result = stack.client.solve("6 * 7?", mode="eop", options={"trials": 4, "prose": False})
+    assert [(each.answer, each.support, each.methods) for each in result.candidates] == [("42", 4, ["program"])]
+
+
+def test_some_kind_of_trial_must_be_left(stack):
+    response = stack.http.post("/solve", json={"problem": "?", "options": {"prose": False, "python": False}})
+    assert (response.status_code, "cannot both be false" in response.text) == (422, True)
+
+
 def test_an_accepted_answer_beats_a_commoner_one(stack):
     stack.engine.script(aggregate=accepts("41"))
     result = stack.client.solve("6 * 7?", mode="eop", options={"trials": 3})

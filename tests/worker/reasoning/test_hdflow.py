@@ -105,10 +105,46 @@ def test_a_rejected_workflow_is_redesigned_and_told_why(stack):
     assert "It added them." in prompts(stack, "reflect")[1] and "It added them." in prompts(stack, "design")[1]
 
 
-def test_with_every_workflow_rejected_the_last_answer_is_unverified(stack):
-    stack.engine.script(review=[f"FINAL ANSWER: {n}" for n in (1, 2, 3, 4)], judge="FINAL EVALUATION: NO")
+@pytest.mark.parametrize(("choice", "answer"), [("**BEST ANSWER:** 2", "20"), ("BEST ANSWER: 20", "30"), ("Hm.", "30")])
+def test_with_every_workflow_rejected_the_model_picks_an_answer_or_the_last_stands(stack, choice, answer):
+    stack.engine.script(review=[f"FINAL ANSWER: {n}" for n in (10, 20, 30)], judge="FINAL EVALUATION: NO", pick=choice)
     result = stack.client.solve("6 * 7?", mode="slow", options={"max_redesigns": 2})
-    assert (result.answer, result.verified_by) == ("3", None)
+    assert (result.answer, result.verified_by) == (answer, None)
+    assert "### Candidate 2 Answer Start ###\n20\n" in prompts(stack, "pick")[0]
+
+
+def test_there_is_nothing_to_pick_from_one_answer(stack):
+    stack.engine.script(judge="FINAL EVALUATION: NO")
+    assert stack.client.solve("6 * 7?", mode="slow").answer == "42"
+    assert "pick" not in stack.engine.stages
+
+
+@pytest.mark.parametrize("reading", ["previous", "results['Lister']", "eval(input())"])
+def test_a_large_result_reaches_the_next_program_as_data(stack, reading):
+    stack.engine.script(
+        design=team(card("Lister", "Tool"), card("Adder", "Tool"), card("Closer", "LLM")),
+        program=[python("print(list(range(3000)))"), python(f"print(sum({reading}))")],
+    )
+    stack.client.solve("6 * 7?", mode="slow")
+    assert f"Adder:\n{sum(range(3000))}" in prompts(stack, "review")[0]
+    assert "[0, 1, 2, " in prompts(stack, "program")[1] and "`previous`" in prompts(stack, "program")[1]
+    assert not any("2999" in request.prompt for request in stack.engine.requests)
+
+
+@pytest.mark.parametrize(
+    ("written", "value"),
+    [("```python\n{'a': (1,\n2)}\n```", {"a": (1, 2)}), ("2.5", 2.5), ("1,200", "1,200"), ("[exit()]", "[exit()]")],
+)
+def test_so_does_a_result_in_words(stack, written, value):
+    stack.engine.script(expert=written, program=python("print(repr(previous))"))
+    result = stack.client.solve("6 * 7?", mode="slow")
+    assert events(stack, result, "program")[0].stdout == f"{value!r}\n"
+
+
+def test_output_that_was_cut_is_not_handed_on(stack):
+    stack.engine.script(program=python("print(list(range(50_000)))"), repair=python("print(42)"))
+    stack.client.solve("6 * 7?", mode="slow")
+    assert "printed more than can be handed on" in prompts(stack, "repair")[0]
 
 
 def test_an_unusable_plan_is_asked_for_under_a_schema(stack):

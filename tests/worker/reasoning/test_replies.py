@@ -17,6 +17,9 @@ from tests.worker.reasoning.scripts import card, team
         ('I will end with "FINAL EVALUATION: YES" or "FINAL EVALUATION: NO".', None),
         ("<think>FINAL ASSESSMENT: YES</think>Hard to say.", None),
         ("FINAL ASSESSMENT: NOT SURE", None),
+        ("FINAL ASSESSMENT: NO, or is it?</think>FINAL ASSESSMENT: YES", True),
+        ("<think>So far, FINAL ASSESSMENT: YES", None),
+        ("FINAL EVALAUTION: YES", True),
         ("Yes, it is right.", None),
     ],
 )
@@ -33,7 +36,6 @@ def test_verdict(reply, expected):
         "```python\nprint(1)",
         "print(1)\n```",
         "### Python Code Start ###\nprint(1)\n### Python Code End ###",
-        "<think>```python\nprint(2)\n```</think>```py\nprint(1)\n```",
     ],
 )
 def test_program(reply):

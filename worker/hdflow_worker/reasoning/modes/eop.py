@@ -2,6 +2,7 @@
 
 import asyncio
 from collections import defaultdict
+from collections.abc import Awaitable, Callable
 
 from hdflow.events import Verdict
 from hdflow_worker.reasoning.runtime.budget import EFFORTS, trial_limit
@@ -13,14 +14,20 @@ from hdflow_worker.reasoning.steps.verdict import assess
 from hdflow_worker.reasoning.voting.ballot import Ballot
 from hdflow_worker.reasoning.voting.trial import Trial
 
+Solver = Callable[[Context, Ballot, str], Awaitable[Trial]]
+
 
 async def eop(context: Context, ballot: Ballot) -> None:
     context.take("slow", "requested")
     evaluator = AggregationEvaluator(context, ballot)
     has_check = context.has_check
+    solvers: list[Solver] = [_program_trial] if context.options.python else []
+    # Words cannot answer from data that the prompt shows only in part.
+    if not solvers or (context.options.prose and context.shows_all):
+        solvers.append(_prose_trial)
 
     async def run_trial(number: int) -> None:
-        solver = _program_trial if context.options.python and number % 2 else _prose_trial
+        solver = solvers[(number - 1) % len(solvers)]
         trial = await solver(context, ballot, f"trial-{number}")
         if not has_check and context.options.aggregation_evaluator and trial.answer is not None:
             await evaluator.judge(trial)

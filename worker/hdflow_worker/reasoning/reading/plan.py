@@ -9,8 +9,16 @@ from typing import Any
 
 from hdflow.events import Expert
 
-FLAT_OBJECT = re.compile(r"\{[^{}]*\}")
-LONGEST_ROLE = 600
+OBJECT_START = re.compile(r'\{\s*"')
+# A model that wraps its lines breaks them inside strings too.
+LENIENT_JSON = json.JSONDecoder(strict=False)
+AROUND_A_ROLE = re.compile(
+    r"""
+      (?: -\ )? \** (?: expert | name ) \s card \b [^.]{0,60} \Z   # Expert card (in JSON format):
+    | ``` (?: json )? | \*\*
+    """,
+    re.VERBOSE | re.IGNORECASE,
+)
 
 REVIEWER = Expert(name="Reviewer", kind="llm", role="Reviews the results and gives the final answer.")
 FALLBACK = [
@@ -37,17 +45,18 @@ def read(reply: str, max_experts: int) -> list[Expert] | None:
     """The experts in an order that they can run in, ending on a reviewer, or None if the plan is unusable."""
     team: dict[str, Expert] = {}
     for card, description in _cards(reply):
-        kind = str(card["expert_type"]).strip().lower()
-        name = str(card["name"]).strip()
+        kind = set(re.findall("[a-z]+", str(card["expert_type"]).lower()))
+        name = " ".join(str(card["name"]).split())
+        role = str(card.get("role") or description.removeprefix(f"{name}:").strip())
         needs = card.get("depends_on", list(team)[-1:]) or []
-        if kind not in ("llm", "tool", "python") or not name or not isinstance(needs, list | str):
+        if not kind & {"llm", "tool", "python"} or not name or not isinstance(needs, list | str):
             return None
         if name in team:
             name = f"{name} {len(team) + 1}"
         team[name] = Expert(
             name=name,
-            kind="llm" if kind == "llm" else "tool",
-            role=str(card.get("role") or description),
+            kind="tool" if kind & {"tool", "python"} else "llm",
+            role=role,
             input_type=str(card.get("input_type", "str")),
             output_type=str(card.get("output_type", "str")),
             depends_on=[needs] if isinstance(needs, str) else list(map(str, needs)),
@@ -77,11 +86,13 @@ def describe(experts: list[Expert]) -> str:
 def _cards(text: str) -> Iterator[tuple[dict[str, Any], str]]:
     """Each expert card, with the words before it, where the paper's format describes the role."""
     start = 0
-    for found in FLAT_OBJECT.finditer(text):
+    for found in OBJECT_START.finditer(text):
+        if found.start() < start:
+            continue
         with suppress(ValueError, RecursionError):
-            card = {key.strip().lower().replace(" ", "_"): value for key, value in json.loads(found[0]).items()}
+            fields, end = LENIENT_JSON.raw_decode(text, found.start())
+            card = {"_".join(key.lower().split()): value for key, value in fields.items()}
             if {"name", "expert_type"} <= card.keys():
-                before = text[start : found.start()].rpartition("###")[2][-LONGEST_ROLE:]
-                description = re.sub(r"(?i)expert card.*|```(json)?|\*\*", "", before)
-                yield card, " ".join(description.split())
-                start = found.end()
+                before = text[start : found.start()].rpartition("###")[2]
+                yield card, " ".join(AROUND_A_ROLE.sub("", before).split())
+                start = end

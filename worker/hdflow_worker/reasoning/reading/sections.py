@@ -6,10 +6,10 @@ SECTION_MARKER = re.compile(r"^[ \t]*#{2,4}[^\n#]{1,60} (?:start|end)[ \t]*#{2,4
 
 
 def section(reply: str, name: str) -> str:
-    """What stands between `### NAME Start ###` and its end, or else the whole reply without markers."""
-    marker = rf"###[^\n#]{{0,30}}{name} (?:start|end)[ \t]*###"
-    parts = re.split(marker, reply, flags=re.IGNORECASE)
-    return without_markers((parts[1] if len(parts) > 1 else "").strip() or reply)
+    """What stands between the last `### NAME Start ###` and its end, or else the whole reply without markers."""
+    parts = re.split(rf"(?i)###[^\n#]{{0,30}}{name}[ \t](start|end)[ \t]*###", reply)
+    opened = [text for edge, text in zip(parts[1::2], parts[2::2], strict=True) if edge.lower() == "start"]
+    return without_markers(next(filter(str.strip, reversed(opened)), reply))
 
 
 def without_markers(text: str) -> str:

@@ -61,7 +61,7 @@ _LEVELS: dict[str, Any] = {"thinking": "always", "switch": None, "levels": True,
 # The first match wins, so a model comes before the one that it was made from.
 FAMILIES = {
     r"hdflow[-_ ]llama": Profile(
-        name="hdflow", **_PLAIN, sampling=Sampling(temperature=0.7, repetition_penalty=1.2), prompts="paper"
+        name="hdflow", **_PLAIN, sampling=Sampling(temperature=0.7, top_p=0.9, repetition_penalty=1.2), prompts="paper"
     ),
     r"deepseek[-_ ]?r1|r1[-_ ]distill|qwq": Profile(
         name="r1", thinking="always", switch=None, opened=True, system_turn=False

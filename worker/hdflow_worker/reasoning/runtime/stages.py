@@ -36,6 +36,7 @@ PROGRAM = Stage("program", "program")
 REPAIR = Stage("repair", "repair")
 REVIEW = Stage("review", "review", lead=ANSWER_LEAD)
 JUDGE = Stage("judge", "judge", lead="FINAL EVALUATION:")
+PICK = Stage("pick", "pick", lead="BEST ANSWER:")
 
 ASSERTED = Stage("trial", "asserted")
 PROSE = Stage("trial", "fast", lead=ANSWER_LEAD)

@@ -56,10 +56,10 @@ class Execution:
         return Trial(self.run.trial, method, self.answer, f"```python\n{source}\n```\n\n{outcome}", self.code)
 
 
-async def execute(context: Context, call: Call, givens: str = "") -> Execution:
-    """Runs the program in a reply, below the imports, the check and the givens."""
+async def execute(context: Context, call: Call, givens: str = "", inputs: str = "") -> Execution:
+    """Runs the program in a reply, below the imports, the check, the code that sets its inputs, and the givens."""
     code = program_in(call.reply)
-    head = IMPORTS + (PANDAS if "pd." in code else "") + check.definition(context) + used_by(code, givens)
+    head = IMPORTS + (PANDAS if "pd." in code else "") + check.definition(context) + inputs + used_by(code, givens)
     return Execution(
         code, await context.run(call.trial, f"{head.strip()}\n\n{code}\n", call.expert), context.request.problem
     )

@@ -7,11 +7,15 @@ from typing import Any, Literal
 from hdflow.errors import JobError
 from hdflow.events import Call, Expert, Plan
 from hdflow_worker.reasoning.reading import plan
+from hdflow_worker.reasoning.reading.program import program_in
 from hdflow_worker.reasoning.reading.sections import section, without_markers
 from hdflow_worker.reasoning.runtime.context import Context
 from hdflow_worker.reasoning.runtime.parallel import run_until
 from hdflow_worker.reasoning.runtime.stages import DESIGN, EXPERT, PROGRAM, REFLECT, REPAIR, REVIEW, Stage
-from hdflow_worker.reasoning.steps import program
+from hdflow_worker.reasoning.steps import handover, program
+from hdflow_worker.reasoning.steps.handover import Finding
+
+TOO_LONG = "The program printed more than can be handed on. Print only the result."
 
 
 @dataclass
@@ -25,7 +29,7 @@ class Workflow:
     source: Literal["written", "schema", "fallback"]
 
     def __post_init__(self) -> None:
-        self._results: dict[str, str] = {}
+        self._results: dict[str, Finding] = {}
         self._finished = {expert.name: asyncio.Event() for expert in self.experts}
 
     async def run(self) -> Call:
@@ -35,10 +39,24 @@ class Workflow:
         return await self._ask(REVIEW, reviewer)
 
     def briefing(self, reader: Expert | None = None) -> dict[str, Any]:
-        """The values of a workflow prompt. An expert sees only what is sure to be finished, whatever the timing."""
-        seen = self._upstream(reader or self.experts[-1])
-        results = "\n\n".join(f"{name}:\n{self._results[name]}" for name in self._finished if name in seen)
-        return {"reflection": self.reflection, "design": plan.describe(self.experts), "results": results}
+        """The values of a workflow prompt. `excerpts` is `results`, less the bulk of data that is not to be read."""
+        reader = reader or self.experts[-1]
+        findings = self._findings(reader)
+        in_full = reader.depends_on if reader.kind == "llm" else []
+        return {
+            "reflection": self.reflection,
+            "design": plan.describe(self.experts),
+            "results": "\n\n".join(f"{each.expert}:\n{each.text}" for each in findings),
+            "excerpts": "\n\n".join(
+                f"{each.expert}:\n{each.text if each.expert in in_full else each.excerpt}" for each in findings
+            ),
+            "handed": [each.expert for each in findings if each.is_result],
+        }
+
+    def _findings(self, reader: Expert) -> list[Finding]:
+        """An expert sees only what is sure to be finished, whatever the timing."""
+        seen = self._upstream(reader)
+        return [self._results[name] for name in self._finished if name in seen]
 
     def _upstream(self, expert: Expert) -> set[str]:
         names = set(expert.depends_on)
@@ -56,28 +74,37 @@ class Workflow:
         finally:
             self._finished[expert.name].set()
 
-    async def _reason(self, expert: Expert) -> str:
-        return section((await self._ask(EXPERT, expert)).reply, "Final Output")
+    async def _reason(self, expert: Expert) -> Finding:
+        return Finding(expert.name, section((await self._ask(EXPERT, expert)).reply, "Final Output"))
 
-    async def _compute(self, expert: Expert) -> str:
-        execution = await program.execute(self.context, await self._ask(PROGRAM, expert))
+    async def _compute(self, expert: Expert) -> Finding:
+        execution = await self._execute(expert, await self._ask(PROGRAM, expert))
         for _ in range(self.context.options.max_repairs):
-            if not execution.error:
+            if not (error := _fault(execution)):
                 break
             failed_code = execution.code
-            repair = await self._ask(REPAIR, expert, code=failed_code, error=execution.error)
-            execution = await program.execute(self.context, repair)
+            execution = await self._execute(expert, await self._ask(REPAIR, expert, code=failed_code, error=error))
             if execution.code == failed_code:
                 # Asked the same again, the model would write the same again.
                 break
-        if execution.error:
-            return f"The program failed, so there is no result: {execution.error.splitlines()[-1]}"
-        return execution.run.stdout.strip()
+        if error := _fault(execution):
+            cause = f"The program failed, so there is no result: {error.splitlines()[-1]}"
+            return Finding(expert.name, cause, is_result=False)
+        return Finding(expert.name, execution.run.stdout.strip(), is_printed=True)
+
+    async def _execute(self, expert: Expert, call: Call) -> program.Execution:
+        inputs = handover.inputs(self._findings(expert), program_in(call.reply))
+        return await program.execute(self.context, call, inputs=inputs)
 
     async def _ask(self, stage: Stage, expert: Expert, **working: Any) -> Call:
         return await self.context.ask(
             stage, self.trial, expert=expert.name, card=expert, **self.briefing(expert), **working
         )
+
+
+def _fault(execution: program.Execution) -> str | None:
+    """Output with its middle left out would be wrong data for the next expert."""
+    return execution.error or (TOO_LONG if execution.run.truncated else None)
 
 
 async def design(context: Context, trial: str, failure: str = "") -> Workflow:
