@@ -60,7 +60,7 @@ def test_a_job_runs_from_end_to_end_in_the_models_own_format(make_stack):
     [team] = events(stack, result, "plan")
     assert [(expert.name, expert.role) for expert in team.experts] == [(name, role) for name, (_, role) in TEAM.items()]
     assert [run.stdout for run in events(stack, result, "program")] == ["42\n"]
-    for request in stack.engine.requests:
+    for request in (request for request in stack.engine.requests if request.stage != "warm_up"):
         assert [turn["role"] for turn in request.body["messages"]] == ["user"]
         assert request.body["repetition_penalty"] == 1.2
     for stage in ("expert", "program", "review", "judge"):
