@@ -83,7 +83,7 @@ async def in_turn(call: Callable[[Any], Awaitable[Any]], items: Iterable[Any], c
 def cpu_s(*processes: Process) -> float:
     """The processor time that they and their children have used."""
     parents = [psutil.Process(process.child.pid) for process in processes]
-    return sum(sum(each.cpu_times()[:2]) for parent in parents for each in (parent, *parent.children(recursive=True)))
+    return sum(sum(each.cpu_times()[:4]) for parent in parents for each in (parent, *parent.children(recursive=True)))
 
 
 def argument_parser(description: str | None) -> argparse.ArgumentParser:

@@ -47,7 +47,7 @@ def test_a_sandbox_whose_queue_is_full_is_waited_for(make_stack, sandbox_url):
 
 
 def test_a_job_that_an_outage_holds_until_its_deadline_ends_with_its_best_answer(stack, monkeypatch):
-    monkeypatch.setattr(retries, "BACKOFF", lambda _: 0)
+    monkeypatch.setattr(retries, "BACKOFF_S", 0)
     stack.engine.script(verify=STALLED_VERDICT)
     job = stack.client.submit(PROBLEM, mode="hybrid")
     eventually(lambda: stack.engine.stalled)

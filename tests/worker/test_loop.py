@@ -16,7 +16,7 @@ STALLED_VERDICT = Reply("Looks right. FINAL ASSESSMENT: YES", stall_after=1)
 
 @pytest.fixture(autouse=True)
 def no_backoff(monkeypatch):
-    monkeypatch.setattr(retries, "BACKOFF", lambda _: 0)
+    monkeypatch.setattr(retries, "BACKOFF_S", 0)
 
 
 def result_of(stack, job):
