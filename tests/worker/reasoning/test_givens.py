@@ -1,3 +1,6 @@
+import json
+from pathlib import Path
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -38,6 +41,13 @@ def test_givens(problem, expected):
         r"The graph of y = a \sin(bx+c)+d is shown. Find c.",
         r"Let $y = 2x$ and $x = \sqrt{y}$.",
         "Let y = a sin x.",
+        "If a = 5 and b = 3, what is a + b * 2?",
+        "When x = 24, y = 15. What is x when y = 3?",
+        "Is 2x + 3 = 11 when x = 5?",
+        "Write 1/2x + 3x + 4 in the form (x + b)^2 + c.",
+        r"Write $\frac{x^2}{4} + x$ in the form $(x + b)^2 + c$.",
+        "In Python, what is 2 ^ 3 + 1 * 2?",
+        "Ann has 1, 2, 3; Bo has these: 4, 5, 6.",
         "Solve sin x = 1.",
         "Solve 2xy + 3 = x.",
         "Solve xy -3 = x.",
@@ -68,6 +78,11 @@ def test_givens(problem, expected):
 )
 def test_nothing_is_given_that_could_be_false(problem):
     assert givens(problem) == ""
+
+
+def test_each_problem_of_the_benchmark_has_a_given():
+    lines = (Path(__file__).parents[3] / "benchmarks/problems/reworded.jsonl").read_text(encoding="utf-8").splitlines()
+    assert [bool(givens(json.loads(line)["problem"])) for line in lines] == [True] * 12
 
 
 @settings(derandomize=True, max_examples=200, deadline=None)

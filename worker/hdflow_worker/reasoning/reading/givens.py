@@ -16,7 +16,8 @@ SIGNS = str.maketrans({"\u00d7": "*", "·": "*", "÷": "/", "\u2212": "-", "²":
 VARIABLE = r"(?<![^\W\d])(?<!['\u2019])[a-z](?![^\W\d]|['\u2019])"
 ALGEBRA = re.compile(rf"(?:[0-9]++(?:\.[0-9]+)?|{VARIABLE}|(?<![^\W\d])sqrt(?=\()|[-+*/^()= ])++")
 OWN_NOTATION = re.compile(
-    r"\b(?:base|binary|octal|hexadecimal|mod|modulo|denotes?|means|operat\w+|xor)\b", re.IGNORECASE
+    r"\b(?:base|binary|octal|hexadecimal|mod|modulo|denotes?|means|operat\w+|xor|bitwise|python|java\w*|excel)\b|```",
+    re.IGNORECASE,
 )
 """In such a problem `11 + 1` need not be 12."""
 OPENS = re.compile(r"(?:\A|\n|[^\W\d][.,;:?!]? |\d[.,;:?!] |[^\W\d]:)\s*\Z")
@@ -47,6 +48,11 @@ NUMBERS = re.compile(
     rf"(?::|\b(?:of|are|were|numbers|values)) ((?:{NUMBER}{AND}){{2,}}+{NUMBER})(?=[.?]?(?:\n|\Z)|[.?] [A-Z])"
 )
 """The mean of 4, 8 and 15."""
+ANY_LIST = re.compile(rf"(?<![\d.])(?:{NUMBER}(?:{AND}|[,; ] ?)){{2,}}+")
+UNREAD = re.compile(r"\$=*\$|\\[A-Za-z]")
+"""LaTeX that is not plain algebra."""
+SETTING = re.compile(rf"[a-z] ?= ?{NUMBER}")
+"""`y = 3` may be one case of several, and no equation that holds with the others."""
 
 
 def givens(problem: str) -> str:
@@ -55,21 +61,27 @@ def givens(problem: str) -> str:
         return ""
     if re.search(r"\d[.,]\d", problem) and conventions_of(problem).decimal_comma:
         return ""
-    text = _without_delimiters(problem).translate(SIGNS)
-    spans = [python for found in ALGEBRA.finditer(text) if (python := _as_python(found))]
-    equations = [span.split("=") for span in spans if "=" in span and re.search(VARIABLE, span)]
-    expressions = [span for span in spans if "=" not in span and _is_formula(span)]
-
-    lines = [f'expression{_suffix(index)} = S("{span}")' for index, span in enumerate(expressions[:MOST])]
-    # Some equations of a system would pass for all of it.
-    if 0 < len(equations) == text.count("=") <= MOST:
-        listed = ", ".join(f'Eq(S("{left.strip()}"), S("{right.strip()}"))' for left, right in equations)
-        lines.append(f"equations = [{listed}]")
-    if names := sorted(set(re.findall(VARIABLE, " ".join(lines)))):
-        lines.insert(0, f'{", ".join(names)} = symbols("{" ".join(names)}")')
-    if len(runs := NUMBERS.findall(problem)) == 1:
-        lines.append(f"items = [{', '.join(re.split(AND, runs[0]))}]")
+    lines = _algebra(_without_delimiters(problem).translate(SIGNS))
+    if len(ANY_LIST.findall(problem)) == 1 and (run := NUMBERS.search(problem)):
+        lines.append(f"items = [{', '.join(re.split(AND, run[1]))}]")
     return "\n".join(lines)
+
+
+def _algebra(text: str) -> list[str]:
+    """All of the problem's formulas and equations, or none, since some of them would pass for all."""
+    found = [span for span in ALGEBRA.finditer(text) if "=" in span[0] or _is_formula(span[0])]
+    spans = [python for span in found if (python := _as_python(span))]
+    if UNREAD.search(text) or len(spans) < len(found) or len(spans) > MOST or any(map(SETTING.fullmatch, spans)):
+        return []
+    expressions = [span for span in spans if "=" not in span and re.search(r"\d", span)]
+    equations = [span for span in spans if "=" in span]
+    lines = [f'expression{_suffix(index)} = S("{span}")' for index, span in enumerate(expressions)]
+    if equations and all(re.search(VARIABLE, each) for each in equations):
+        sides = (each.split("=") for each in equations)
+        listed = ", ".join(f'Eq(S("{left.strip()}"), S("{right.strip()}"))' for left, right in sides)
+        lines.append(f"equations = [{listed}]")
+    names = sorted(set(re.findall(VARIABLE, " ".join(lines))))
+    return [f'{", ".join(names)} = symbols("{" ".join(names)}")', *lines] if names else lines
 
 
 def used_by(code: str, givens: str) -> str:
@@ -83,7 +95,7 @@ def _without_delimiters(problem: str) -> str:
 
     def opened(maths: re.Match[str]) -> str:
         inner = re.sub(r"\^\{(\d+)\}", r"^\1", re.sub(r"\\(?:cdot|times)\b", "*", maths[1] or maths[2])).strip()
-        return inner if ALGEBRA.fullmatch(inner) else "$" + "=" * inner.count("=") + "$"
+        return inner if ALGEBRA.fullmatch(inner.rstrip(".,")) else "$" + "=" * inner.count("=") + "$"
 
     return re.sub(r"\$\$?([^$]{,500}[^$ ])\$\$?(?!\d)|\\[(\[](.{1,500}?)\\[)\]]", opened, problem)
 
