@@ -29,3 +29,10 @@ def check_role(settings: BaseSettings) -> None:
             raise CommandError(f"{error.filename}, line {error.lineno}: {error.message}") from None
         except (OSError, ValueError) as error:
             raise CommandError(f"--prompts-dir: {error}") from None
+    if isinstance(settings, WorkerSettings) and settings.policy:
+        from hdflow_worker import read_policy
+
+        try:
+            read_policy(settings.policy)
+        except (OSError, ValueError) as error:
+            raise CommandError(f"--policy: {error}") from None

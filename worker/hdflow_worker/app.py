@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator
-from contextlib import aclosing, asynccontextmanager, nullcontext
+from contextlib import AsyncExitStack, asynccontextmanager
 from typing import Any
 
 from fastapi import FastAPI, HTTPException
@@ -15,8 +15,10 @@ from hdflow_worker.archive import Archive
 from hdflow_worker.engine import Engine
 from hdflow_worker.job_run import Tools
 from hdflow_worker.loop import Worker
+from hdflow_worker.policy_choice import announce, in_use
 from hdflow_worker.profile_choice import override
 from hdflow_worker.reasoning import Prompts, Resources
+from hdflow_worker.reasoning.policy.rules import read_policy
 from hdflow_worker.sandbox import SandboxClient
 from hdflow_worker.warm_up import warm_up
 
@@ -25,6 +27,7 @@ def create_app(settings: WorkerSettings) -> FastAPI:
     """The lifespan starts whether or not Redis, the engine and the sandbox are up, and drains when it ends."""
     prompts = Prompts(settings.prompts_dir)
     chosen = override(settings.profile, settings.profile_file)
+    policy = read_policy(settings.policy) if settings.policy else None
     spans, close_spans = tracer_provider(settings.otlp_endpoint, "hdflow-worker")
 
     @asynccontextmanager
@@ -34,17 +37,25 @@ def create_app(settings: WorkerSettings) -> FastAPI:
         app.state.engine = engine
         sandbox = SandboxClient(settings.sandbox_url, settings.sandbox_token)
         tracer = spans.get_tracer("hdflow")
-        resources = Resources(engine, sandbox, prompts, settings.call_tokens, settings.program_timeout_s)
+        url = settings.larger_model_url
+        larger = Engine(url, settings.larger_model, settings.larger_model_api_key) if url else None
+        resources = Resources(
+            engine, sandbox, prompts, settings.call_tokens, settings.program_timeout_s, policy, larger
+        )
+        app.state.resources = resources
         archive = Archive(settings.archive_dir, settings.archive_mb) if settings.archive_dir else None
-        archiving = aclosing(archive) if archive else nullcontext()
         tools = Tools(store, engine, sandbox, tracer, resources, archive)
         app.state.worker = Worker(settings, tools)
-        async with aclosing(store), aclosing(engine), aclosing(sandbox), archiving, app.state.worker.running():
-            warming = asyncio.create_task(warm_up(engine, prompts))
+        async with AsyncExitStack() as parts:
+            for part in (store, engine, sandbox, larger, archive):
+                if part:
+                    parts.push_async_callback(part.aclose)
+            await parts.enter_async_context(app.state.worker.running())
+            starting = [asyncio.create_task(each) for each in (warm_up(engine, prompts), announce(resources))]
             try:
                 yield
             finally:
-                await cancel_all([warming])
+                await cancel_all(starting)
         await asyncio.to_thread(close_spans)
 
     app = FastAPI(lifespan=lifespan, openapi_url=None, telemetry={"tracing": False, "metrics": False, "logs": False})
@@ -61,6 +72,7 @@ def create_app(settings: WorkerSettings) -> FastAPI:
             "profile": profile.name,
             "thinking": profile.thinking,
             "context_length": served.context_length,
+            **await in_use(app.state.resources),
         }
 
     return app

@@ -1,8 +1,9 @@
 """The worker's settings."""
 
 from pathlib import Path
+from typing import Self
 
-from pydantic import DirectoryPath, Field, FilePath
+from pydantic import DirectoryPath, Field, FilePath, model_validator
 
 from hdflow.job import DEFAULT_POOL
 from hdflow.settings.role import RoleSettings
@@ -23,6 +24,14 @@ class WorkerSettings(RoleSettings):
     """How the model thinks and samples, such as qwen3 or r1. By default, found from its name and from what it does."""
     profile_file: FilePath | None = None
     """A JSON object whose fields replace those of the profile."""
+    policy: FilePath | None = None
+    """A policy for `auto`, from `hdflow calibrate`. By default, the profile's own, or else the general one."""
+    larger_model_url: str | None = Field(None, pattern=r"^https?://")
+    """An OpenAI-compatible engine for the problems that `auto` cannot settle with the model. The URL ends in /v1."""
+    larger_model: str | None = None
+    """The larger model's name at its engine. By default, the first that it lists."""
+    larger_model_api_key: str | None = Field(None, repr=False)
+    """That engine's API key."""
     call_tokens: int = Field(2048, ge=16)
     """The most tokens in one reply of the model's. Its own thinking has a budget besides."""
     program_timeout_s: float = Field(10, gt=0, le=60)
@@ -49,3 +58,9 @@ class WorkerSettings(RoleSettings):
     """How long a worker may be silent before its jobs are taken over."""
     drain_s: float = Field(20, ge=0)
     """How long running jobs get to finish at shutdown, before they are handed back."""
+
+    @model_validator(mode="after")
+    def _larger_model_has_an_engine(self) -> Self:
+        if self.larger_model and not self.larger_model_url:
+            raise ValueError("--larger-model needs --larger-model-url, even if one engine serves both models.")
+        return self

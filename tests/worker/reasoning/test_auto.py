@@ -3,37 +3,10 @@
 import pytest
 
 from tests.support import Reply, eventually
-from tests.worker.reasoning.scripts import IS_42, card, events, prompts, python, team
+from tests.worker.reasoning.scripts import IS_42, by_method, card, computes, events, prompts, python, says, team
 
 WORDS = "How many days have six weeks?"
 CHOICE = "Which is the heaviest?\n(A) a mouse\n(B) a horse\n(C) a hen"
-OPENINGS = {
-    "narrated": "say in a comment",
-    "calculation": "a short Python program",
-    "algebra": "a short SymPy program",
-    "search": "tries every possibility",
-    "plain": "Solve this step by step",
-    "chain": "Solve the problem step by step",
-}
-
-
-def by_method(**replies):
-    """Each method's reply, or a list of them whose last repeats. A method that has none crashes."""
-
-    def reply(request):
-        method = next(name for name, opening in OPENINGS.items() if opening in request.prompt)
-        given = replies.get(method, python("1 / 0"))
-        return (given.pop(0) if len(given) > 1 else given[0]) if isinstance(given, list) else given
-
-    return reply
-
-
-def says(answer):
-    return f"By reasoning.\nFINAL ANSWER: {answer}"
-
-
-def computes(expression):
-    return python(f"result = [{expression}][0]\nprint(result)")
 
 
 def outcome(result):
@@ -62,7 +35,7 @@ def test_a_crash_takes_a_third_sample_and_stays_fast(stack):
 
 def test_disagreement_escalates_and_the_debugger_repairs(stack):
     stack.engine.script(trial=by_method(chain=says(42)), refine=computes("6 * 7"))
-    assert outcome(stack.client.solve(WORDS)) == ("42", "slow", "no_agreement", "agreement")
+    assert outcome(stack.client.solve(WORDS, thinking="off")) == ("42", "slow", "no_agreement", "agreement")
     assert "ZeroDivisionError" in prompts(stack, "debug")[0]
     assert "Mend it." in prompts(stack, "refine")[0]
 
@@ -78,22 +51,22 @@ def test_disagreement_escalates_and_the_debugger_repairs(stack):
 )
 def test_one_method_alone_never_verifies(stack, program):
     stack.engine.script(trial=by_method(chain=says(42), narrated=program, calculation=program))
-    result = stack.client.solve(WORDS)
+    result = stack.client.solve(WORDS, thinking="off", effort="low")
     assert (result.answer, result.verified_by) == ("42", None)
     assert [candidate.methods for candidate in result.candidates] == [["chain"]]
 
 
-def test_two_methods_outvote_the_repeats_of_one(stack):
+def test_two_methods_outvote_one(stack):
     stack.engine.script(trial=by_method(chain=says(41), narrated=computes("6 * 7"), calculation=computes("7 * 6")))
-    result = stack.client.solve(WORDS, effort="low")
+    result = stack.client.solve(WORDS, effort="low", thinking="off")
     assert (result.answer, result.verified_by, result.route_reason) == ("42", None, "nothing_to_gain")
-    assert [candidate.support for candidate in result.candidates] == [2, 2]
+    assert [candidate.support for candidate in result.candidates] == [2, 1]
 
 
 def test_a_lead_does_not_verify_when_methods_also_agree_on_another_answer(stack):
-    replies = by_method(chain=[says(42), says(41)], narrated=computes("41"), calculation=[computes(42), computes(41)])
-    stack.engine.script(trial=replies)
-    result = stack.client.solve(WORDS)
+    calculations = [computes(42), computes("40 + 1")]
+    stack.engine.script(trial=by_method(chain=[says(42), says(41)], narrated=computes("41"), calculation=calculations))
+    result = stack.client.solve(WORDS, thinking="off", min_confidence=1)
     assert (result.answer, result.verified_by) == ("41", None)
 
 
@@ -106,7 +79,7 @@ def test_a_bare_answer_is_not_sent_to_be_restated(stack, reply, answer):
 
 def test_words_alone_do_not_verify_a_choice(stack):
     stack.engine.script(trial=by_method(chain=says("(B)"), plain=says("a horse")))
-    result = stack.client.solve(CHOICE)
+    result = stack.client.solve(CHOICE, thinking="off")
     assert (result.answer, result.verified_by, len(result.candidates)) == ("(B)", None, 1)
     assert "triage" not in stack.engine.stages
 
@@ -117,15 +90,10 @@ def test_a_choice_takes_three_methods(stack):
     assert stack.engine.stages.count("trial") == 3
 
 
-@pytest.mark.parametrize(("problem", "first", "second"), [(CHOICE, "(A)", "(B)"), ("Is 91 prime?", "Yes", "False")])
-@pytest.mark.parametrize(
-    ("fields", "route"), [({}, "fast"), ({"effort": "high"}, "slow"), ({"options": {"trials": 8}}, "slow")]
-)
-def test_a_few_choices_get_no_slow_route_unless_it_is_asked_for(stack, problem, first, second, fields, route):
-    stack.engine.script(trial=by_method(chain=[says(first), says(second)], plain=says(second)))
-    result = stack.client.solve(problem, **fields)
-    assert (result.route, result.verified_by) == (route, None)
-    assert (stack.engine.stages.count("trial") > 4) == (route == "slow")
+@pytest.mark.parametrize(("problem", "first", "second"), [(CHOICE, "(A)", "(B)"), ("Is 91 prime?", "Yes", "No")])
+def test_thinking_settles_a_choice(stack, problem, first, second):
+    stack.engine.script(trial=by_method(chain=says(second), plain=says(first), thinking=says(second)))
+    assert outcome(stack.client.solve(problem)) == (second, "slow", "no_agreement", "agreement")
 
 
 def test_a_number_that_stands_in_the_problem_takes_three_methods(stack):
@@ -156,7 +124,7 @@ def test_trials_in_flight_are_cancelled_once_it_is_settled(stack):
     slow = Reply(computes("6 * 7"), stall_after=1)
     replies = by_method(chain=says(42), narrated=[python("1 / 0"), slow], calculation=[python("1 / 0"), computes("42")])
     stack.engine.script(trial=replies)
-    assert outcome(stack.client.solve(WORDS)) == ("42", "slow", "no_agreement", "agreement")
+    assert outcome(stack.client.solve(WORDS, thinking="off")) == ("42", "slow", "no_agreement", "agreement")
     eventually(lambda: not stack.engine.stalled)
     assert any(request.disconnected for request in stack.engine.requests)
 
@@ -168,7 +136,7 @@ def test_the_workflow_comes_when_no_two_trials_agree(stack):
         formulate="",
         design=team(card("Counter", "LLM"), card("Reviewer", "LLM")),
     )
-    result = stack.client.solve(WORDS)
+    result = stack.client.solve(WORDS, thinking="off", effort="high", options={"trials": 9})
     assert [candidate.answer for candidate in result.candidates if "workflow" in candidate.methods] == ["42"]
     assert result.verified_by is None
 
@@ -188,10 +156,19 @@ def test_a_check_outranks_agreement_and_the_search_goes_on(stack):
     assert {verdict.by for verdict in events(stack, result, "verdict")} == {"check"}
 
 
+@pytest.mark.parametrize(("wrong", "right"), [(computes("40 + 1"), computes("6 * 7")), (says(41), says(42))])
+def test_a_failed_check_goes_back_to_the_model(stack, wrong, right):
+    stack.engine.script(trial=wrong, refine=right)
+    result = stack.client.solve("Which number?", check=IS_42, options={"python": "```" in wrong})
+    assert (result.answer, result.verified_by, result.confidence) == ("42", "check", 1)
+    assert "The answer 41 is wrong" in prompts(stack, "refine")[0]
+
+
 def test_max_tokens_holds_with_trials_in_parallel(stack):
-    stack.engine.script(trial=says("1"))
+    stack.engine.script(trial=says("1"), refine=says("1"))
     result = stack.client.solve("Which number?", check=IS_42, max_tokens=37, options={"python": False})
     assert (result.answer, result.verified_by, result.stopped_by) == ("1", None, "budget")
+    assert result.confidence == 0
     assert result.usage.completion_tokens == stack.engine.usage.completion_tokens == 37
 
 

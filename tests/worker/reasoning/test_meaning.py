@@ -456,4 +456,4 @@ def test_the_number_of_an_answer_follows_the_problems_locale():
 
 @pytest.mark.parametrize(("answer", "stands"), [("$1050", True), ("19", True), ("1,05", False), ("Laptop", True)])
 def test_an_answer_that_stands_in_the_problem(answer, stands):
-    assert answers_to(GERMAN).stands_in_the_problem(answer) == stands
+    assert answers_to(GERMAN).is_guessable(answer) == stands

@@ -12,7 +12,9 @@ from hdflow_worker.reasoning.policy.votes import Method, Vote
 FIRST_DRAFTS = 4
 """The fast route. Thinking waits for this many drafts, unless those disagree."""
 LATE = 8
-"""A workflow that has not been measured waits for this many trials, since few small models can plan one."""
+"""A workflow that has not been measured is tried once, after this many trials, since few small models can plan one."""
+SURE = 0.9
+"""An answer that nothing verifies is thought about, unless it has this confidence."""
 COSTLY = 3
 """In drafts."""
 
@@ -74,17 +76,19 @@ class Choice:
         best = max(good, key=lambda method: value * self._promise(method, used) - rules.of(method).cost, default=None)
         return (best,) if best else ()
 
-    def due(self, is_agreed: bool, is_doubtful: bool) -> Methods:
-        """What is tried before giving up, whatever it costs: thinking once, and each of the first drafts once."""
-        used, ready = self.used, self._ready()
-        is_early = len(used) < FIRST_DRAFTS
+    def due(self, is_agreed: bool) -> Methods:
+        """What is tried before giving up, whatever it costs: each of the first drafts once, and thinking once."""
         if is_agreed:
             return ()
-        if is_doubtful and (thinking := [method for method in ready if self._is_first_thought(method)]):
-            return (thinking[0],)
+        used, ready = self.used, self._ready()
+        is_early = len(used) < FIRST_DRAFTS
+        thinking = tuple(filter(self._is_first_thought, self.offers))[:1] if self.belief.confidence < SURE else ()
+        if thinking and thinking[0] in ready:
+            return thinking
         if is_early and self.belief.leader is None:
             return self.best()
-        return replace(self, offers=[m for m in ready if is_early and m.is_draft and m not in used]).best()
+        untried = replace(self, offers=[m for m in ready if is_early and m.is_draft and m not in used]).best()
+        return untried or (() if self.running else thinking)
 
     def best(self) -> Methods:
         used = self.used
@@ -103,7 +107,8 @@ class Choice:
 
         def is_ready(method: Method) -> bool:
             if method.kind == "workflow":
-                return count >= (FIRST_DRAFTS if method.name in self.rules.methods else LATE)
+                is_measured = method.name in self.rules.methods
+                return count >= FIRST_DRAFTS if is_measured else count >= LATE and method not in self.used
             return method.is_draft or has_disagreed or count >= FIRST_DRAFTS
 
         return list(filter(is_ready, self.offers)) or list(self.offers)

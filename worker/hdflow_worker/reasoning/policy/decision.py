@@ -52,7 +52,6 @@ def decide(
     may_go_up = bool(larger.offers) and not larger.used
     wants_larger = may_go_up and belief.confidence < (goal.min_confidence or policy.pass_up_below)
     is_untested = may_go_up and len(small.used) < policy.drafts_before_keeping
-    is_doubtful = belief.confidence < policy.verify_from
 
     if not small.used and small.offers:
         methods = small.opening(goal.must_think)
@@ -61,7 +60,7 @@ def decide(
     elif larger.used:
         methods = larger.worthwhile(effort) or ((larger.best() or small.best()) if is_short and not running else ())
     else:
-        methods = small.worthwhile(effort) or small.due(agreed, is_doubtful)
+        methods = small.worthwhile(effort) or small.due(agreed)
         if not methods and is_untested:
             methods = small.only_drafts().best()
         if not methods and not running:

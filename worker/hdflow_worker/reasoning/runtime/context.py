@@ -9,15 +9,16 @@ from hdflow.events import Call, Event, Program, Routed
 from hdflow.files import File
 from hdflow.job import Job, Message
 from hdflow.result import Notice, Route, Solution
+from hdflow_worker.reasoning.policy.rules import Policy, shipped_policy
 from hdflow_worker.reasoning.runtime.budget import Budget, OutOfTokens, token_limit
 from hdflow_worker.reasoning.runtime.calls import Calls, Question, key_of
 from hdflow_worker.reasoning.runtime.fitting import fit, surely_fits, text_of
 from hdflow_worker.reasoning.runtime.journal import Journal
-from hdflow_worker.reasoning.runtime.ports import Model, Run, Sandbox
+from hdflow_worker.reasoning.runtime.ports import Model, Run, Sandbox, Served
 from hdflow_worker.reasoning.runtime.profiles import Profile
 from hdflow_worker.reasoning.runtime.prompts import Prompts, without_system_turn
 from hdflow_worker.reasoning.runtime.retries import retried
-from hdflow_worker.reasoning.runtime.stages import DIRECT, TRIAGE, Stage
+from hdflow_worker.reasoning.runtime.stages import DIRECT, TRIAGE, TRIAL, Stage
 from hdflow_worker.reasoning.runtime.steering import SWITCHES, Steering
 
 CALL_TOKENS = 2048
@@ -36,6 +37,12 @@ class Resources:
     prompts: Prompts
     call_tokens: int = CALL_TOKENS
     program_timeout_s: float = 10
+    policy: Policy | None = None
+    """The operator's."""
+    larger: Model | None = None
+
+    def policy_for(self, served: Served) -> Policy:
+        return self.policy or shipped_policy(served.habits.profile.name)
 
 
 class Context:
@@ -60,6 +67,8 @@ class Context:
         self.best_so_far: Callable[[], Solution | None] = lambda: None
         """What the job would return if it had to end now, if it has an answer."""
         self.has_check = job.request.check is not None or job.request.tests is not None
+        self.wants_logprobs = False
+        """Whether the small model's trials are asked for their log-probabilities."""
         self.rung: int | None = None
         self.route: Route | None = None
         self.route_reason: str | None = None
@@ -131,6 +140,8 @@ class Context:
         examples = not thought.expected and (profile.examples or stage.template in prompts.overridden)
         messages, room = await fit(model, render, {"history": self._history, **working}, wanted, examples)
         request = {"messages": messages, **self.steering.sampling(thought, profile, sampled), **(fields or {})}
+        if self.wants_logprobs and stage.name == TRIAL and model is self.resources.model:
+            request["logprobs"] = True
         key = key_of(stage.name, trial, expert, request)
         request |= self.steering.switches(thought, profile)
         if self.request.seed is not None:

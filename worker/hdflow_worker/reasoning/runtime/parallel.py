@@ -7,10 +7,13 @@ from typing import Any
 from hdflow_worker.reasoning.runtime.budget import OutOfTokens
 
 
-async def run_until(is_settled: Callable[[], bool], trials: Iterable[Coroutine[Any, Any, object]], width: int) -> None:
+async def run_until(
+    is_settled: Callable[[], bool], trials: Iterable[Coroutine[Any, Any, object] | None], width: int
+) -> None:
     """Keeps `width` trials going until they run out or the matter is settled, and cancels those in flight.
 
-    `trials` is read one at a time, so a generator can choose each trial from the outcome of earlier ones.
+    `trials` is read one at a time, so a generator can choose each trial from the outcome of earlier ones. It yields
+    None to wait for those in flight.
     """
     waiting = iter(trials)
     running: set[asyncio.Task[object]] = set()

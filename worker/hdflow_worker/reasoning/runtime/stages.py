@@ -6,6 +6,7 @@ from typing import Literal
 from hdflow import events
 
 ANSWER_LEAD = "FINAL ANSWER:"
+TRIAL = "trial"
 
 
 @dataclass(frozen=True)
@@ -38,16 +39,16 @@ REVIEW = Stage("review", "review", lead=ANSWER_LEAD)
 JUDGE = Stage("judge", "judge", lead="FINAL EVALUATION:")
 PICK = Stage("pick", "pick", lead="BEST ANSWER:")
 
-ASSERTED = Stage("trial", "asserted")
-PROSE = Stage("trial", "fast", lead=ANSWER_LEAD)
+ASSERTED = Stage(TRIAL, "asserted")
+PROSE = Stage(TRIAL, "fast", lead=ANSWER_LEAD)
 DEBUG = Stage("debug", "debug", "off")
 REFINE = Stage("refine", "refine")
 RETHINK = Stage("refine", "rethink", lead=ANSWER_LEAD)
 AGGREGATE = Stage("aggregate", "aggregate", lead="FINAL ASSESSMENT:")
 
-THINK = Stage("trial", "think", "on", lead=ANSWER_LEAD)
-THINK_OUT_PROGRAM = Stage("trial", "calculation", "on")
+THINK = Stage(TRIAL, "think", "on", lead=ANSWER_LEAD)
+THINK_OUT_PROGRAM = Stage(TRIAL, "calculation", "on")
 
 
 def draft(template: str, lead: str = "") -> Stage:
-    return Stage("trial", template, "draft", lead=lead)
+    return Stage(TRIAL, template, "draft", lead=lead)

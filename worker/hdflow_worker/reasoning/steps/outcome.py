@@ -4,9 +4,11 @@ from typing import Literal
 
 from hdflow.result import Notice, Solution
 from hdflow_worker.reasoning.runtime.context import Context
-from hdflow_worker.reasoning.voting.ballot import Ballot
+from hdflow_worker.reasoning.voting.ballot import Ballot, Group
 
 Stop = Literal["budget", "deadline"] | None
+SUREST = 0.999
+"""Only a check gives certainty."""
 
 
 def best(context: Context, ballot: Ballot, stopped_by: Stop) -> Solution:
@@ -24,6 +26,7 @@ def best(context: Context, ballot: Ballot, stopped_by: Stop) -> Solution:
         rung=context.rung,
         model=context.model_of.get(spokesman.name) if spokesman else None,
         verified_by=candidates[0].verified_by if candidates else None,
+        confidence=_confidence(context, ballot, ranking[0]) if ranking else None,
         stopped_by=stopped_by or ("budget" if is_cut else None),
         candidates=candidates,
     )
@@ -39,7 +42,18 @@ def explained(context: Context, solution: Solution) -> Solution:
         judge = "check" if context.request.tests is None else "tests"
         message = f"No answer passed your {judge}. This is the likeliest of those that were tried."
         solution.warnings.append(Notice(code="check_failed", message=message))
+    if (solution.confidence or 0) < (wanted := context.request.min_confidence or 0):
+        found = "has no basis" if solution.confidence is None else f"is {solution.confidence:g}"
+        message = f"The confidence {found}, and `min_confidence` is {wanted:g}."
+        solution.warnings.append(Notice(code="low_confidence", message=message))
     return solution
+
+
+def _confidence(context: Context, ballot: Ballot, leader: Group) -> float | None:
+    if context.has_check:
+        return float(ballot.candidate(leader).verified_by == "check")
+    chance = ballot.chances().get(leader.name)
+    return None if chance is None else min(round(chance, 3), SUREST)
 
 
 def _cause(context: Context, solution: Solution) -> str:

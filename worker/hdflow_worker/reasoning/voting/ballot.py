@@ -1,23 +1,24 @@
 """A job's trials, gathered into candidates by what their answers mean."""
 
 import asyncio
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from hdflow.events import Proposed, TrialFacts
 from hdflow.result import Candidate, Verifier
 from hdflow_worker.reasoning.runtime.context import Context
+from hdflow_worker.reasoning.voting.answers import Answers
 from hdflow_worker.reasoning.voting.text import TextAnswers
 from hdflow_worker.reasoning.voting.trial import Trial
 
 
-@dataclass(eq=False)
+@dataclass(frozen=True)
 class Group:
     """The trials whose answers mean the same."""
 
     name: str
-    trials: list[Trial] = field(default_factory=list)
+    trials: tuple[Trial, ...]
 
     @property
     def methods(self) -> list[str]:
@@ -27,24 +28,30 @@ class Group:
 class Ballot:
     def __init__(self, context: Context) -> None:
         self.trials: list[Trial] = []
-        self.answers = TextAnswers(context)
+        self.answers: Answers = TextAnswers(context)
         self.strength: Callable[[Group], Any] = lambda group: len(group.trials)
         """Orders the candidates that were accepted equally often. A mode may set its own."""
+        self.chances: Callable[[], Mapping[Hashable, float]] = dict
+        """The chance that each candidate is right, by name and likeliest first. It outranks `strength`."""
         self.facts: Callable[[Trial], TrialFacts | None] = lambda trial: None
         """What the trace says of a trial, besides its answer."""
         self._context = context
-        self._groups: list[Group] = []
+        self._groups: dict[str, Group] = {}
         self._accepted: dict[Trial, Verifier] = {}
         self._grouping = asyncio.Lock()
+
+    @property
+    def groups(self) -> list[Group]:
+        return list(self._groups.values())
 
     async def cast(self, trial: Trial) -> None:
         self.trials.append(trial)
         candidate = None
         if trial.answer is not None:
             async with self._grouping:
-                group = await self._group_for(trial.answer)
-                group.trials.append(trial)
-            candidate = group.name
+                candidate = await self._candidate_for(trial.answer)
+                earlier = self._groups[candidate].trials if candidate in self._groups else ()
+                self._groups[candidate] = Group(candidate, (*earlier, trial))
         self._context.record(
             Proposed(
                 trial=trial.name, method=trial.method, answer=trial.answer, candidate=candidate, facts=self.facts(trial)
@@ -53,9 +60,8 @@ class Ballot:
 
     def withdraw(self, trial: Trial) -> None:
         """Takes back the vote of a trial that its refinement has replaced."""
-        for group in self._groups:
-            group.trials = [other for other in group.trials if other is not trial]
-        self._groups = [group for group in self._groups if group.trials]
+        left = {group.name: tuple(other for other in group.trials if other is not trial) for group in self.groups}
+        self._groups = {name: Group(name, trials) for name, trials in left.items() if trials}
 
     def accept(self, trial: Trial, by: Verifier) -> None:
         self._accepted[trial] = by
@@ -69,11 +75,13 @@ class Ballot:
 
     def ranking(self) -> list[Group]:
         """The candidates, best first. The earlier wins a tie."""
+        places = {name: place for place, name in enumerate(self.chances())}
 
-        def rank(group: Group) -> tuple[int, Any]:
-            return sum(trial in self._accepted for trial in group.trials), self.strength(group)
+        def rank(group: Group) -> tuple[int, int, Any]:
+            accepted = sum(trial in self._accepted for trial in group.trials)
+            return accepted, -places.get(group.name, len(places)), self.strength(group)
 
-        return sorted(self._groups, key=rank, reverse=True)
+        return sorted(self.groups, key=rank, reverse=True)
 
     def candidate(self, group: Group) -> Candidate:
         speakers = self._speakers(group)
@@ -88,18 +96,15 @@ class Ballot:
         """The trial whose working explains the answer: one in words if any, which a person would rather read."""
         return min(self._speakers(group), key=lambda trial: trial.code is not None)
 
-    def _speakers(self, group: Group) -> list[Trial]:
+    def _speakers(self, group: Group) -> Sequence[Trial]:
         """The accepted trials, if any are, since a check passes one spelling and not every one."""
         return [trial for trial in group.trials if trial in self._accepted] or group.trials
 
-    async def _group_for(self, answer: str) -> Group:
-        groups = list(self._groups)
+    async def _candidate_for(self, answer: str) -> str:
+        groups = self.groups
         index = await self.answers.place(answer, [_spellings(group.trials) for group in groups])
-        if index is not None and groups[index].trials:
-            return groups[index]
-        self._groups.append(Group(answer))
-        return self._groups[-1]
+        return answer if index is None else groups[index].name
 
 
-def _spellings(trials: list[Trial]) -> list[str]:
+def _spellings(trials: Sequence[Trial]) -> list[str]:
     return [trial.answer for trial in trials if trial.answer is not None]

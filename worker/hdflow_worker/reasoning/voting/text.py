@@ -27,6 +27,7 @@ class TextAnswers:
         self._formulas = Formulas(context)
         self._agreement = Agreement(self.problem, self._formulas.evaluated)
         self._meanings: dict[str, Meaning] = {}
+        self._guessable: dict[str, bool] = {}
         self._verdicts: dict[frozenset[str], bool] = {}
 
     @property
@@ -44,8 +45,13 @@ class TextAnswers:
         """The quantity that an answer states, with its scale applied. A percentage is as written."""
         return meaning_of(answer, self.problem.conventions).number
 
-    def stands_in_the_problem(self, answer: str) -> bool:
-        return self.problem.states(self.meaning(answer))
+    def is_guessable(self, answer: str) -> bool:
+        """An option, a yes or a no, a zero or a one, or something that the problem states."""
+        if answer not in self._guessable:
+            meaning = self.meaning(answer)
+            is_trivial = meaning.text in ("yes", "no") or meaning.number in (0, 1)
+            self._guessable[answer] = bool(self.options) or is_trivial or self.problem.states(meaning)
+        return self._guessable[answer]
 
     async def agree(self, first: str, second: str) -> bool:
         pair = frozenset((first, second))

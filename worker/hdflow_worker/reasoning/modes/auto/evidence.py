@@ -1,71 +1,71 @@
-"""How much the trials say for an answer. docs/results.md tells how the rules were chosen."""
+"""Reads a ballot as the policy's votes."""
 
 import ast
+from collections.abc import Iterable
 from contextlib import suppress
+from functools import cache
 
 from hdflow.events import TrialFacts
-from hdflow_worker.reasoning.modes.auto.methods import METHODS
-from hdflow_worker.reasoning.reading.meaning import meaning_of
+from hdflow_worker.reasoning.modes.auto.methods import Method
+from hdflow_worker.reasoning.policy.votes import Method as Offer
+from hdflow_worker.reasoning.policy.votes import Vote
 from hdflow_worker.reasoning.runtime.calls import key_of
 from hdflow_worker.reasoning.runtime.context import Context
-from hdflow_worker.reasoning.voting.ballot import Ballot, Group
+from hdflow_worker.reasoning.voting.ballot import Ballot
 from hdflow_worker.reasoning.voting.trial import Trial
 
-YES_OR_NO = ("yes", "no")
-REPEAT_VOTE = 0.5
-"""A method's first vote for an answer counts 1, and each further one this much."""
-LEAD = 2
-"""The lead over the runner-up at which agreement verifies an answer."""
-GUESSABLE_LEAD = 3
-"""The same for an answer that wrong trials could well share."""
 
+class Evidence:
+    def __init__(self, context: Context, ballot: Ballot) -> None:
+        self._context = context
+        self._ballot = ballot
+        self._methods: dict[str, Offer] = {}
+        self._fingerprint = cache(fingerprint)
 
-def support(group: Group) -> float:
-    return len(group.methods) + REPEAT_VOTE * (len(group.trials) - len(group.methods))
+    @property
+    def choices(self) -> int | None:
+        return len(self._ballot.answers.options) or None
 
+    def note(self, methods: Iterable[Method]) -> list[Offer]:
+        """The methods as the policy knows them. Only the trials of those that were noted are votes."""
+        return [
+            self._methods.setdefault(method.name, Offer(method.name, method.kind, method.is_larger))
+            for method in methods
+        ]
 
-def lead(ballot: Ballot) -> float:
-    first, second, *_ = [*map(support, ballot.ranking()), 0, 0]
-    return first - second
+    def votes(self) -> list[Vote]:
+        """In the order of the offers, so that a tie goes to the likelier method and not to the quicker trial."""
+        candidates = {trial: group.name for group in self._ballot.groups for trial in group.trials}
+        placed = [trial for trial in self._ballot.trials if trial.answer is None or trial in candidates]
+        return [
+            self._vote(trial, candidates.get(trial))
+            for name in self._methods
+            for trial in placed
+            if trial.method == name
+        ]
 
+    def facts(self, trial: Trial) -> TrialFacts:
+        vote = self._vote(trial, trial.answer)
+        return TrialFacts(
+            model=self._context.model_of.get(trial.name) or "",
+            kind=vote.method.kind,
+            is_larger=vote.method.is_larger,
+            tokens=vote.tokens,
+            guessable=vote.is_guessable,
+            program=vote.program,
+            logprob=None if vote.logprob is None else round(vote.logprob, 4),
+            choices=self.choices,
+        )
 
-def is_agreed(ballot: Ballot) -> bool:
-    """Whether different methods agree on the leader, by more than chance would explain."""
-    if lead(ballot) < LEAD:
-        return False
-    leader, *others = ballot.ranking()
-    # Where methods also agree on another answer, their agreement shows nothing.
-    if len(leader.methods) < 2 or any(len(group.methods) > 1 for group in others):
-        return False
-    if ballot.answers.options or _is_guessable(leader.name, ballot):
-        # Among a few choices, a model's prose leans the same way however it is asked.
-        return lead(ballot) >= GUESSABLE_LEAD and any(trial.code for trial in leader.trials)
-    return True
-
-
-def is_unlikely_to_change(ballot: Ballot, trials_left: int) -> bool:
-    """Late trials repeat a method, so even if all went to the runner-up they would not overturn this lead."""
-    return lead(ballot) > REPEAT_VOTE * trials_left or lead(ballot) >= GUESSABLE_LEAD
-
-
-def has_few_choices(ballot: Ballot) -> bool:
-    """Lettered options, or a yes or a no in the lead."""
-    return bool(ballot.answers.options) or any(
-        meaning_of(group.name).text in YES_OR_NO for group in ballot.ranking()[:1]
-    )
-
-
-def facts_of(context: Context, ballot: Ballot, trial: Trial) -> TrialFacts:
-    logprob = context.logprob_of.get(trial.name)
-    return TrialFacts(
-        model=context.model_of.get(trial.name) or "",
-        kind=METHODS[trial.method].kind,
-        tokens=context.tokens_of[trial.name],
-        guessable=trial.answer is not None and _is_guessable(trial.answer, ballot),
-        program=fingerprint(trial.code) if trial.code else None,
-        logprob=None if logprob is None else round(logprob, 4),
-        choices=len(ballot.answers.options) or None,
-    )
+    def _vote(self, trial: Trial, candidate: str | None) -> Vote:
+        return Vote(
+            self._methods[trial.method],
+            candidate,
+            self._context.tokens_of[trial.name],
+            is_guessable=candidate is not None and self._ballot.answers.is_guessable(candidate),
+            program=self._fingerprint(trial.code) if trial.code else None,
+            logprob=self._context.logprob_of.get(trial.name),
+        )
 
 
 def fingerprint(code: str) -> str:
@@ -79,11 +79,3 @@ def fingerprint(code: str) -> str:
             node.id = renamed.get(node.id, node.id)
         code = ast.dump(tree)
     return key_of(code)[:12]
-
-
-def _is_guessable(answer: str, ballot: Ballot) -> bool:
-    """An option, a yes or a no, a zero or a one, or something that the problem states."""
-    answers = ballot.answers
-    meaning = answers.meaning(answer)
-    is_trivial = meaning.text in YES_OR_NO or meaning.number in (0, 1)
-    return bool(answers.options) or is_trivial or answers.stands_in_the_problem(answer)

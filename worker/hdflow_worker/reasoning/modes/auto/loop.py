@@ -1,102 +1,155 @@
-"""Runs trials in rounds until the evidence settles the matter."""
+"""Makes the trials that the policy asks for, until it accepts an answer or stops."""
 
-from itertools import chain, cycle
+import math
+from collections.abc import Coroutine, Iterator
+from typing import Any
 
 from hdflow.events import Verdict
-from hdflow.result import Reply
-from hdflow_worker.reasoning.modes.auto import evidence
-from hdflow_worker.reasoning.modes.auto.methods import WORKFLOW, Method
-from hdflow_worker.reasoning.modes.auto.survey import survey
-from hdflow_worker.reasoning.modes.auto.triage import has_one_answer
-from hdflow_worker.reasoning.modes.auto.trials import Trials
-from hdflow_worker.reasoning.modes.direct import as_reply, relay
-from hdflow_worker.reasoning.reading.answer import extract
-from hdflow_worker.reasoning.runtime.budget import trial_limit
+from hdflow_worker.reasoning.modes.auto.evidence import Evidence
+from hdflow_worker.reasoning.modes.auto.larger import LargerModel
+from hdflow_worker.reasoning.modes.auto.methods import Method
+from hdflow_worker.reasoning.modes.auto.source import Source
+from hdflow_worker.reasoning.policy.belief import Belief, believe
+from hdflow_worker.reasoning.policy.choice import FIRST_DRAFTS
+from hdflow_worker.reasoning.policy.decision import Decision, Goal, decide, is_agreed
+from hdflow_worker.reasoning.policy.votes import DRAFTS
+from hdflow_worker.reasoning.runtime.budget import OutOfTokens, trial_limit
 from hdflow_worker.reasoning.runtime.context import Context
 from hdflow_worker.reasoning.runtime.parallel import run_until
+from hdflow_worker.reasoning.runtime.ports import Served
 from hdflow_worker.reasoning.voting.ballot import Ballot
-from hdflow_worker.reasoning.voting.trial import Trial
 
-# The fast route. A round waits for the last, so that nothing is spent if that one settles the matter.
-FAST_ROUNDS = (2, 1, 1)
-SLOW_WIDTH = 3
-WORKFLOW_TRIAL = 9
+WIDTH = 3
+OPENING = 2
+"""The trials with which a model begins."""
+LONG_TRIAL = 3
+"""A model that cannot stop thinking gets one trial for so many of another's."""
+LARGER_SHARE = 1 / 3
+"""Of a job's trials and tokens, what the small model must leave for a larger one."""
 
 
-async def auto(context: Context, ballot: Ballot) -> Reply | None:
-    if context.options.survey is not None:
-        await survey(context, ballot, context.options.survey)
-        return None
-    context.take("fast", "first_try")
-    has_check = context.has_check
-    is_quiz = ballot.answers.options and "?" in context.request.problem
-    if not (has_check or is_quiz or await has_one_answer(context)):
-        return await _converse(context, ballot)
+async def settle(context: Context, ballot: Ballot, source: Source) -> None:
+    """Leaves the ballot with each candidate's chance, and with the leader accepted if agreement verifies it."""
+    await Climb(context, ballot, source, await context.resources.model.served()).run()
 
-    trials, limit = Trials(context, ballot), trial_limit(context.request)
-    ballot.strength = lambda group: (evidence.support(group), max(map(trials.seniority, group.trials)))
 
-    def is_verified() -> bool:
-        return ballot.is_verified or (not has_check and _accept_if_agreed(context, ballot))
-
-    def is_settled() -> bool:
-        trials_left = limit - len(ballot.trials)
-        return is_verified() or (not has_check and evidence.is_unlikely_to_change(ballot, trials_left))
-
-    offers = await trials.offers()
-    drafts = cycle(method for method in offers if method.kind in ("words", "program"))
-    thinking = [method for method in offers if method.kind == "thinking"]
-    first = chain(thinking if context.steering.wish else [], drafts)
-    context.rung = 1
-    for size in FAST_ROUNDS:
-        await run_until(
-            is_verified, (trials.start(next(first)) for _ in range(min(size, limit - trials.started))), size
+class Climb:
+    def __init__(self, context: Context, ballot: Ballot, source: Source, served: Served) -> None:
+        self._context, self._ballot, self._source, self._habits = context, ballot, source, served.habits
+        self._policy = context.resources.policy_for(served)
+        self._evidence = Evidence(context, ballot)
+        self._larger = LargerModel(context)
+        self._started: list[Method] = []
+        self._running: list[Method] = []
+        request = context.request
+        self._goal = Goal(
+            effort=request.effort or "medium",
+            min_confidence=request.min_confidence or 0,
+            choices=self._evidence.choices,
+            has_check=context.has_check,
+            must_think=bool(context.steering.wish),
         )
-    if is_verified():
-        context.take("fast", "check_passed" if has_check else "methods_agreed")
-    elif is_settled() or trials.started == limit or _is_content_to_guess(context, ballot):
-        context.take("fast", "nothing_to_gain")
-    else:
-        context.take("slow", "check_failed" if has_check else "no_agreement")
+
+    async def run(self) -> None:
+        context = self._context
+        context.rung = 1
+        context.wants_logprobs = self._policy.small.candidate.logprob != 0 and not context.has_check
+        self._ballot.chances = lambda: self._belief().chances
+        try:
+            await run_until(self._is_settled, self._trials(), WIDTH)
+        except OutOfTokens:
+            self._accept_if_agreed()
+            raise
+        self._accept_if_agreed()
+        if context.route == "fast":
+            verified = "check_passed" if context.has_check else "methods_agreed"
+            context.take("fast", verified if self._ballot.is_verified else "nothing_to_gain")
+
+    def _belief(self) -> Belief:
+        return believe(self._policy, self._evidence.votes(), self._goal.choices)
+
+    def _decide(self, offers: list[Method]) -> Decision:
+        note = self._evidence.note
+        return decide(self._policy, self._evidence.votes(), note(offers), self._goal, note(self._running))
+
+    def _is_settled(self) -> bool:
+        return self._ballot.is_verified if self._goal.has_check else self._decide(self._offers()).action == "accept"
+
+    def _trials(self) -> Iterator[Coroutine[Any, Any, None] | None]:
+        while True:
+            offers = self._offers()
+            decision = self._decide(offers)
+            by_name = {method.name: method for method in offers}
+            for chosen in decision.methods[: self._trials_left()]:
+                method = by_name[chosen.name]
+                self._climb_to(method, decision.belief)
+                self._started.append(method)
+                self._running.append(method)
+                # Against a check a repair has a fault to go by, so it waits only for the opening.
+                repair = self._context.route == "slow" or (self._goal.has_check and len(self._started) > OPENING)
+                yield self._make(method, repair)
+            if not decision.methods:
+                yield None
+
+    async def _make(self, method: Method, repair: bool) -> None:
+        try:
+            if not method.is_larger:
+                await self._source.start(method, repair)
+            elif model := self._larger.model:
+                await self._larger.attempt(self._source.start(method, repair, model))
+        finally:
+            self._running.remove(method)
+
+    def _trials_left(self) -> int:
+        return trial_limit(self._context.request) - len(self._started)
+
+    def _offers(self) -> list[Method]:
+        if self._trials_left() <= 0:
+            return []
+        own = self._source.offers(self._habits.profile) if self._has_room_for_small() else []
+        return [*own, *self._larger.offers(self._source)]
+
+    def _has_room_for_small(self) -> bool:
+        context, limit = self._context, trial_limit(self._context.request)
+        made = sum(not method.is_larger for method in self._started)
+        if made < OPENING:
+            return True
+        if self._habits.profile.thinking == "always":
+            # Each may take a third of the tokens, so they take turns.
+            most = context.options.trials or math.ceil(limit / LONG_TRIAL)
+            if made >= most or self._running:
+                return False
+        if not self._larger.model or made < len(self._started):
+            return True
+        has_trials = self._trials_left() > max(OPENING, limit * LARGER_SHARE // 1)
+        return has_trials and context.budget.left > context.budget.limit * LARGER_SHARE
+
+    def _climb_to(self, method: Method, belief: Belief) -> None:
+        context = self._context
+        is_first_rung = method.kind in DRAFTS and not method.is_larger and len(self._started) < FIRST_DRAFTS
+        if is_first_rung or context.route == "slow":
+            return
         context.rung = 2
-        later = chain(thinking, drafts)
+        if not self._started:
+            context.take("slow", "thinking_requested")
+        elif context.has_check:
+            context.take("slow", "check_failed")
+        else:
+            context.take("slow", "low_confidence" if is_agreed(self._policy, belief) else "no_agreement")
 
-        def next_method() -> Method:
-            is_stuck = has_check or all(len(group.trials) == 1 for group in ballot.ranking())
-            return WORKFLOW if trials.started + 1 == WORKFLOW_TRIAL and is_stuck and WORKFLOW in offers else next(later)
-
-        rest = (trials.start(next_method(), repair=True) for _ in range(limit - trials.started))
-        await run_until(is_settled, rest, 1 if thinking and (await context.profile()).name != "general" else SLOW_WIDTH)
-    return None
-
-
-def _is_content_to_guess(context: Context, ballot: Ballot) -> bool:
-    """Among a few choices, further trials mend as many answers as they spoil. A caller may still ask for them."""
-    wants_more = context.has_check or context.request.effort == "high" or context.options.trials
-    return not wants_more and evidence.has_few_choices(ballot)
-
-
-async def _converse(context: Context, ballot: Ballot) -> Reply:
-    context.take("fast", "no_single_answer")
-    call = await relay(context)
-    text = call.reply.strip()
-    await ballot.cast(Trial("direct", "direct", extract(text) or text or None, text))
-    return as_reply(call)
-
-
-def _accept_if_agreed(context: Context, ballot: Ballot) -> bool:
-    if not evidence.is_agreed(ballot):
-        return False
-    leader = ballot.ranking()[0]
-    for trial in leader.trials:
-        ballot.accept(trial, "agreement")
-    context.record(
-        Verdict(
-            trial=leader.trials[-1].name,
-            by="agreement",
-            answer=ballot.candidate(leader).answer,
-            passed=True,
-            reason=f"These methods agree: {', '.join(leader.methods)}.",
+    def _accept_if_agreed(self) -> None:
+        if self._goal.has_check or not is_agreed(self._policy, self._belief()):
+            return
+        ballot = self._ballot
+        leader = ballot.ranking()[0]
+        for trial in leader.trials:
+            ballot.accept(trial, "agreement")
+        self._context.record(
+            Verdict(
+                trial=leader.trials[-1].name,
+                by="agreement",
+                answer=ballot.candidate(leader).answer,
+                passed=True,
+                reason=f"These methods agree: {', '.join(leader.methods)}.",
+            )
         )
-    )
-    return True

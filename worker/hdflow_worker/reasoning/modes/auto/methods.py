@@ -13,6 +13,8 @@ class Method(NamedTuple):
     writes_program: bool = False
     """Whether its answer is what its program prints."""
     reads_givens: bool = False
+    is_larger: bool = False
+    """Whether the larger model runs it."""
 
 
 CHAIN = Method("chain", "words", draft("fast", ANSWER_LEAD))

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Coroutine
 from dataclasses import replace
+from itertools import count
 from typing import Any
 
 from hdflow.events import Call
@@ -12,6 +13,8 @@ from hdflow_worker.reasoning.reading.givens import givens
 from hdflow_worker.reasoning.reading.printed import vote_of
 from hdflow_worker.reasoning.runtime.context import Context
 from hdflow_worker.reasoning.runtime.ports import Model
+from hdflow_worker.reasoning.runtime.profiles import Profile
+from hdflow_worker.reasoning.runtime.stages import RETHINK
 from hdflow_worker.reasoning.steps import chain, check, interleaved, program
 from hdflow_worker.reasoning.steps.workflow import design
 from hdflow_worker.reasoning.voting.ballot import Ballot
@@ -21,26 +24,17 @@ from hdflow_worker.reasoning.voting.trial import Trial
 class Trials:
     """One job's trials. It makes them as it is told, and decides nothing."""
 
-    def __init__(self, context: Context, ballot: Ballot, logprobs: bool = False) -> None:
-        self._fields = {"logprobs": True} if logprobs else None
+    def __init__(self, context: Context, ballot: Ballot) -> None:
         self._context = context
         self._ballot = ballot
         self._givens = givens(context.request.problem)
         self._uses: Counter[tuple[Method, Model | None]] = Counter()
-        self._names: list[str] = []
+        self._numbers = count(1)
 
-    @property
-    def started(self) -> int:
-        return len(self._names)
-
-    def seniority(self, trial: Trial) -> int:
-        """Higher for an earlier trial, whose method is the more trusted."""
-        return -self._names.index(trial.name)
-
-    async def offers(self) -> list[Method]:
+    def offers(self, profile: Profile) -> list[Method]:
         """The methods that suit the job and the model, the likeliest to settle it first."""
         context = self._context
-        can_think = (await context.profile()).thinking == "on_request" and context.steering.wish is not False
+        can_think = profile.thinking == "on_request" and context.steering.wish is not False
         thinking = self._thinking() if can_think else []
         offers = [*thinking, *self._drafts()] if context.steering.wish else [*self._drafts(), *thinking]
         return [*offers, methods.WORKFLOW] if context.options.python else offers
@@ -49,7 +43,7 @@ class Trials:
         self, method: Method, repair: bool = False, model: Model | None = None, name: str | None = None
     ) -> Coroutine[Any, Any, None]:
         """The next trial. A method is greedy the first time, and sampled after that."""
-        self._names.append(name := name or f"trial-{self.started + 1}")
+        name = name or f"trial-{next(self._numbers)}"
         self._uses[method, model] += 1
         if model:
             self._context.assign(name, model)
@@ -77,33 +71,47 @@ class Trials:
         context = self._context
         if method is methods.WORKFLOW:
             await self._delegate(name)
-        elif method is methods.INTERLEAVED:
+        elif method.stage is methods.INTERLEAVED.stage:
             await self._conclude(method, await interleaved.work(context, method.stage, name, sampled))
         else:
             defined = self._givens if method.reads_givens else ""
-            call = await context.ask(method.stage, name, sampled=sampled, fields=self._fields, givens=defined)
+            call = await context.ask(method.stage, name, sampled=sampled, givens=defined)
             if not call.is_whole:
                 await self._ballot.cast(Trial(name, method.name, None, call.reply))
             elif method.writes_program:
                 await self._compute(method, call, defined, repair)
             else:
-                await self._conclude(method, call)
+                await self._conclude(method, call, repair)
 
-    async def _conclude(self, method: Method, call: Call) -> None:
-        trial = await chain.conclude(self._context, self._ballot, method.name, call)
-        await check.apply(self._context, self._ballot, trial)
+    async def _conclude(self, method: Method, call: Call, repair: bool = False) -> None:
+        context = self._context
+        trial = await chain.conclude(context, self._ballot, method.name, call)
+        if (rejection := await self._rejection(trial)) and repair:
+            await self._conclude(
+                method, await context.ask(RETHINK, trial.name, working=trial.working, advice=rejection)
+            )
 
     async def _compute(self, method: Method, call: Call, defined: str, repair: bool) -> None:
         context = self._context
         execution = await program.execute(context, call, defined)
         # A reply in words has nothing to debug.
         if execution.error and repair and "```" in call.reply:
-            execution = await program.debug(context, execution, execution.error, defined)
+            execution, repair = await program.debug(context, execution, execution.error, defined), False
+        if (rejection := await self._cast(method, execution, defined)) and repair:
+            await self._cast(method, await program.debug(context, execution, rejection, defined), defined)
+
+    async def _cast(self, method: Method, execution: program.Execution, defined: str) -> str | None:
+        context = self._context
         trial = execution.as_trial(method.name, defined)
         if trial.answer and not context.has_check:
             trial = replace(trial, answer=vote_of(execution.code, trial.answer, context.request.problem))
         await self._ballot.cast(trial)
-        await check.apply(context, self._ballot, trial)
+        return await self._rejection(trial)
+
+    async def _rejection(self, trial: Trial) -> str | None:
+        """Applies the caller's check. What to tell the model, if it has an answer that failed."""
+        fault = await check.apply(self._context, self._ballot, trial)
+        return f"The answer {trial.answer} is wrong: {fault}" if fault and trial.answer else None
 
     async def _delegate(self, name: str) -> None:
         workflow = await design(self._context, name)
