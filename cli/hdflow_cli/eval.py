@@ -182,16 +182,16 @@ def _show(summaries: "dict[str, Summary]", out: Path) -> None:
     console = Console(markup=False, highlight=False, emoji=False)
     # Modes are columns here, since a terminal is narrow and the figures are many.
     modes, others = tables.modes(summaries), (tables.confidence(summaries), tables.verification(summaries))
-    headings, *rows = zip(modes.headings, *modes.rows, strict=True)
-    for head, body, labels in ((headings, rows, 1), *((each.headings, each.rows, each.labels) for each in others)):
+    headings, *rows = map(list, zip(modes.headings, *modes.rows, strict=True))
+    for shown in (tables.Table(headings, 1, rows), *others):
         columns = (
-            Column(printable(name), justify="left" if at < labels else "right", overflow="fold")
-            for at, name in enumerate(head)
+            Column(printable(name), justify="left" if at < shown.labels else "right", overflow="fold")
+            for at, name in enumerate(shown.headings)
         )
         table = Table(*columns, box=box.SIMPLE_HEAD, pad_edge=False)
-        for row in body:
+        for row in shown.rows:
             table.add_row(*(printable(cell).replace(" (", "\n(") for cell in row))
-        if body:
+        if shown.rows:
             console.print(table)
     page = f"Subjects, the plot and every trace: {out / 'report.html'}"
     for note in (*findings.verdict(summaries), *findings.notes(summaries), page):

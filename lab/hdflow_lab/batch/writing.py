@@ -112,7 +112,7 @@ def _workbook(table: _Table, path: Path) -> None:
 
 def _cell(sheet: Any, value: Any) -> Any:
     if isinstance(value, Cell):
-        cell = WriteOnlyCell(sheet, value.value)
+        cell: Any = WriteOnlyCell(sheet, value.value)
         cell.number_format = value.number_format
     elif isinstance(value, Numeral) and len(value) <= 15:
         cell = json.loads(value)

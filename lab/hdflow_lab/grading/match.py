@@ -66,7 +66,7 @@ async def as_approximate(problem: Problem, answer: str, sandbox: Sandbox) -> boo
     if not (pair := _comparable(problem, answer)):
         return False
     gold, said = pair
-    return abs(said.value - gold.value) <= HALF_A_HUNDREDTH * min(1, abs(gold.value))
+    return abs(said.value - gold.value) <= HALF_A_HUNDREDTH * min(Fraction(1), abs(gold.value))
 
 
 async def as_expression(problem: Problem, answer: str, sandbox: Sandbox) -> bool:
