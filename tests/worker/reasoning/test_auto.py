@@ -158,7 +158,7 @@ def test_a_check_outranks_agreement_and_the_search_goes_on(stack):
 
 @pytest.mark.parametrize(("wrong", "right"), [(computes("40 + 1"), computes("6 * 7")), (says(41), says(42))])
 def test_a_failed_check_goes_back_to_the_model(stack, wrong, right):
-    stack.engine.script(trial=wrong, refine=right)
+    stack.engine.script(trial=wrong, formulate=says(41), refine=right)
     result = stack.client.solve("Which number?", check=IS_42, options={"python": "```" in wrong})
     assert (result.answer, result.verified_by, result.confidence) == ("42", "check", 1)
     assert "The answer 41 is wrong" in prompts(stack, "refine")[0]
