@@ -43,6 +43,7 @@ def create_app(settings: GatewaySettings) -> FastAPI:
         summary="Solves a problem by fast or slow thinking, and says what that cost.",
         version=version("hdflow-serve"),
         lifespan=lifespan,
+        docs_url=None,  # The playground serves it, with no CDN.
         redoc_url=None,
         # FastAPI's logs and inner spans would quote invalid input.
         telemetry={

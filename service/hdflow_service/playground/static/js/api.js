@@ -3,8 +3,10 @@ import { apiKey, askForKey } from "./key.js";
 const FIRST_RETRY_MS = 500;
 const LONGEST_RETRY_MS = 8000;
 
+export const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
+
 /** The gateway said no, and would say so again. */
-class Refusal extends Error {}
+export class Refusal extends Error {}
 
 /** Submits a job, and gives its id. */
 export async function submit(request) {
@@ -16,9 +18,32 @@ export async function submit(request) {
   return response.headers.get("X-HDFlow-Id");
 }
 
-export const read = async (id, signal) => (await send(`solve/${id}`, { signal })).json();
+export const read = (id, signal) => get(`solve/${id}`, { signal });
+
+export const readRequest = (id, signal) => get(`playground/jobs/${id}`, { signal });
+
+export const readProgress = (id, pool, signal) =>
+  get(`playground/jobs/${id}/progress?${new URLSearchParams({ pool })}`, { signal, quiet: true });
+
+export const presets = () => get("playground/presets", { quiet: true });
+
+export const render = (passage) =>
+  get("playground/render", { method: "POST", body: JSON.stringify(passage), quiet: true });
 
 export const cancel = (id) => send(`solve/${id}`, { method: "DELETE" });
+
+/** Tries until the gateway answers or refuses. */
+export async function patiently(request, { signal, onFailure } = {}) {
+  for (let retryMs = FIRST_RETRY_MS; ; retryMs = Math.min(2 * retryMs, LONGEST_RETRY_MS)) {
+    try {
+      return await request();
+    } catch (error) {
+      if (error instanceof Refusal || signal?.aborted) throw error;
+      onFailure?.(error);
+    }
+    await pause(retryMs);
+  }
+}
 
 /** A job's events, each once, up to its result. A gap in the connection comes between `offline` and `online`. */
 export async function* follow(id, signal) {
@@ -38,20 +63,23 @@ export async function* follow(id, signal) {
       if (error instanceof Refusal || signal.aborted) throw error;
     }
     yield { type: "offline" };
-    await new Promise((resolve) => setTimeout(resolve, retryMs));
+    await pause(retryMs);
   }
 }
 
-async function send(path, options) {
+const get = async (path, options) => (await send(path, options)).json();
+
+/** A `quiet` request is none of the user's doing, so it does not ask for a key. */
+async function send(path, { quiet, ...options }) {
   const key = apiKey();
   const headers = { ...options.headers, ...(key && { Authorization: `Bearer ${key}` }) };
   const response = await fetch(path, { ...options, headers, cache: "no-store" }).catch((cause) => {
-    throw new Error("The gateway cannot be reached.", { cause });
+    throw new Error("The gateway cannot be reached. Check that it is running.", { cause });
   });
   if (response.ok) return response;
   const body = await response.json().catch(() => null); // A proxy's error is not ours.
   const message = body?.error?.message ?? `The gateway answered with status ${response.status}.`;
-  if (response.status === 401 && (await askForKey(key && message))) return send(path, options);
+  if (response.status === 401 && !quiet && (await askForKey(key && message))) return send(path, options);
   throw response.status < 500 ? new Refusal(message) : new Error(message);
 }
 

@@ -1,3 +1,6 @@
+const TOAST_MS = 3000;
+let toastTimer;
+
 export const byId = (id) => document.getElementById(id);
 
 /** An element, from "tag.class.class". A string child becomes text, never markup. Empty children are left out. */
@@ -27,4 +30,10 @@ export function fold(label, content) {
   const details = el("details.fold", el("summary", label));
   details.addEventListener("toggle", () => details.append(...[content()].flat()), { once: true });
   return details;
+}
+
+export function toast(words) {
+  byId("toast").textContent = words;
+  clearTimeout(toastTimer);
+  toastTimer = setTimeout(() => fill(byId("toast")), TOAST_MS);
 }

@@ -1,12 +1,10 @@
 export const EXAMPLES = {
-  Hives: {
+  Counting: { problem: "How many integers from 1 to 2000 have digits that add up to 12?" },
+  Fractions: {
     problem:
-      "A beekeeper has 14 hives. Nine of them give 23 kg of honey each, and the others 17 kg each. " +
-      "She keeps 12 kg, and puts the rest in jars of 500 g. How many jars does she fill?",
+      String.raw`Write $\frac{1}{2 \cdot 3} + \frac{1}{3 \cdot 4} + \dots + \frac{1}{19 \cdot 20}$ as a fraction.`,
   },
-  Digits: { problem: "How many integers from 1 to 2000 have digits that add up to 12?" },
-  Equation: { problem: "Solve for x: 7*(x - 4) + 15 = 3*(x + 9) + 12" },
-  Calendar: { problem: "Seeds are sown on 9 October 2027 and harvested 150 days later. On what date is the harvest?" },
+  Dates: { problem: "Seeds are sown on 9 October 2027 and harvested 150 days later. On what date is the harvest?" },
   "With a check": {
     problem: "Find a four-digit perfect square that ends in 9 and leaves a remainder of 3 when divided by 11.",
     check: `def check(answer):
@@ -15,5 +13,27 @@ export const EXAMPLES = {
         and round(n ** 0.5) ** 2 == n
         and n % 10 == 9 and n % 11 == 3)`,
   },
-  "Small talk": { problem: "Good morning! How are you today?" },
+  "A table": {
+    problem: "How many kilograms of honey did the hives by the orchard give in all?",
+    files: {
+      "hives.csv": "hive,site,kg\nA,orchard,23.5\nB,meadow,17\nC,orchard,19.25\nD,heath,31\nE,orchard,26\n",
+    },
+  },
+  Code: {
+    problem: "Write a Python function runs(text) that shortens each run of a letter, so that 'aaabcc' becomes 'a3bc2'.",
+    tests: `assert runs("aaabcc") == "a3bc2"
+assert runs("abba") == "ab2a"
+assert runs("") == ""`,
+  },
+  JSON: {
+    problem: "A farm has hens and goats, with 30 heads and 74 legs in all. How many of each are there?",
+    answer_schema: `{
+  "type": "object",
+  "properties": {
+    "hens": {"type": "integer"},
+    "goats": {"type": "integer"}
+  },
+  "required": ["hens", "goats"]
+}`,
+  },
 };

@@ -1,11 +1,15 @@
-import { answer, failure, waiting } from "./answer.js";
+import { answer, waiting } from "./answer.js";
 import * as api from "./api.js";
+import { asked } from "./asked.js";
 import { button, el, fill } from "./dom.js";
+import * as own from "./own.js";
 import { TokensView, VotesView } from "./tallies.js";
 import { Timeline } from "./timeline.js";
-import { duration, statusName } from "./words.js";
+import { delay } from "./trouble.js";
+import { clock, duration, statusName } from "./words.js";
 
-const TONES = { running: "busy", succeeded: "good", failed: "bad" };
+const TONES = { running: "busy", queued: "warn", failed: "bad" };
+const TICK_MS = 1000;
 
 /** One job, from its first event to its result. */
 export class JobView {
@@ -13,18 +17,22 @@ export class JobView {
   #title = Object.assign(el("h2", "Job"), { tabIndex: -1 });
   #status = el("span");
   #route = el("span");
-  #time = el("span");
-  #cancel = Object.assign(button(".small", () => this.cancel(), "Cancel"), { hidden: true });
+  #time = el("span.elapsed");
+  #cancel = Object.assign(button(".small", () => this.#stop(), "Cancel"), { hidden: true });
   #trouble = Object.assign(el("p.error"), { role: "alert" });
-  #outcome = Object.assign(el("div.outcome.card"), { ariaLive: "polite" });
+  #asked = el("div.asked");
+  #outcome = Object.assign(el("div.outcome", el("p.waiting", "Loading…")), { ariaLive: "polite" });
   #votes = new VotesView();
   #tokens = new TokensView();
   #timeline = new Timeline();
-  #ended = false;
-  #learnMode;
+  #job;
+  #shown;
+  #heard = 0;
+  #ticker;
+  #learnRequest;
 
   /** Resolves once the job has been read. */
-  mode = new Promise((resolve) => (this.#learnMode = resolve));
+  request = new Promise((resolve) => (this.#learnRequest = resolve));
 
   constructor(id) {
     this.id = id;
@@ -35,7 +43,7 @@ export class JobView {
       this.#trouble,
       el(
         "div.body",
-        el("div.column", this.#outcome, this.#timeline.element),
+        el("div.column", el("div.sheet.card", this.#asked, this.#outcome), this.#timeline.element),
         el("div.column.tallies", this.#votes.element, this.#tokens.element),
       ),
     );
@@ -43,31 +51,58 @@ export class JobView {
 
   async watch() {
     const { signal } = this.#closing;
+    const onFailure = (error) => fill(this.#trouble, `${error.message} Trying again…`);
     try {
-      const job = await api.read(this.id, signal);
-      this.#learnMode(job.mode);
-      this.#title.textContent = this.element.ariaLabel = job.mode;
-      this.#cancel.hidden = false;
-      if (job.status === "queued") this.#wait("queued", "Waiting for a worker…");
+      const read = () => Promise.all([api.read(this.id, signal), api.readRequest(this.id, signal)]);
+      const [result, job] = await api.patiently(read, { signal, onFailure });
+      this.#begin(result, job);
       for await (const event of api.follow(this.id, signal)) this.#apply(event);
     } catch (error) {
+      if (signal.aborted) return;
       this.#end();
       fill(this.#status);
-      fill(this.#outcome, failure("This job cannot be shown", error.message));
+      fill(this.#outcome, el("p.cause.bad", "This job cannot be shown."), el("p", error.message));
     }
-  }
-
-  async cancel() {
-    if (this.#ended) return;
-    await api.cancel(this.id).catch((error) => (this.#trouble.textContent = `Not cancelled. ${error.message}`));
   }
 
   /** Stops watching. The job goes on. */
   close() {
     this.#closing.abort();
+    this.#stopTicking();
+  }
+
+  #begin(result, job) {
+    this.#job = job;
+    this.#learnRequest(job.request);
+    this.#title.textContent = this.element.ariaLabel = job.request.model || result.mode;
+    fill(this.#asked, asked(job));
+    if (!["queued", "running"].includes(result.status)) return;
+    this.#cancel.hidden = false;
+    this.#showProgress({ status: result.status });
+    const acceptedAt = performance.now() - 1000 * job.elapsed_s;
+    const tick = () => fill(this.#time, clock(Math.max(0, performance.now() - acceptedAt) / 1000));
+    tick();
+    this.#ticker = setInterval(tick, TICK_MS);
+    this.#askWhileSilent();
+  }
+
+  /** A job that was handed back for an outage sends no event, so silence is asked about. */
+  async #askWhileSilent() {
+    while (this.#ticker) {
+      const heard = this.#heard;
+      await api.pause(TICK_MS);
+      if (!this.#ticker || heard !== this.#heard) continue;
+      const progress = await api.readProgress(this.id, this.#job.pool, this.#closing.signal).catch(() => null);
+      if (progress && heard === this.#heard) this.#showProgress(progress);
+    }
+  }
+
+  async #stop() {
+    await api.cancel(this.id).catch((error) => fill(this.#trouble, `Not cancelled. ${error.message}`));
   }
 
   #apply(event) {
+    this.#heard++;
     this.#timeline.apply(event);
     switch (event.type) {
       case "offline":
@@ -75,9 +110,9 @@ export class JobView {
       case "online":
         return fill(this.#trouble);
       case "started":
-        return this.#wait("running", "Thinking…");
+        return this.#showProgress({ status: "running" });
       case "route":
-        return this.#showFacts(event);
+        return this.#showRoute(event);
       case "call":
         return this.#tokens.charge(event);
       case "attempt":
@@ -87,16 +122,23 @@ export class JobView {
     }
   }
 
-  #wait(status, words) {
-    this.#showStatus(status);
-    fill(this.#outcome, waiting(words));
+  #showProgress(progress) {
+    // A screen reader would read out each redrawing.
+    if (!this.#cancel.hidden && JSON.stringify(progress) !== this.#shown) {
+      this.#shown = JSON.stringify(progress);
+      if (progress.status === "queued") fill(this.#outcome, delay(progress, this.#job.timeout_s));
+      else if (progress.status === "running") fill(this.#outcome, waiting("Working on it…"));
+      else return;
+      this.#showStatus(progress.status);
+    }
   }
 
   #showResult(result) {
     this.#end();
     this.#showStatus(result.status);
-    this.#showFacts(result);
-    fill(this.#outcome, answer(result));
+    this.#showRoute(result);
+    fill(this.#time, result.timing.total_s && duration(result.timing.total_s));
+    fill(this.#outcome, answer(result, this.#job.request));
     this.#tokens.settle(result.usage);
     this.#votes.settle(result);
   }
@@ -105,13 +147,17 @@ export class JobView {
     fill(this.#status, el(`span.status.${TONES[status] ?? ""}`, el("span.dot"), statusName(status)));
   }
 
-  #showFacts({ route, timing }) {
+  #showRoute({ route }) {
     fill(this.#route, route && el(`span.chip.${route}`, `${route} route`));
-    fill(this.#time, timing?.total_s && duration(timing.total_s));
+  }
+
+  #stopTicking() {
+    this.#ticker = clearInterval(this.#ticker);
   }
 
   #end() {
-    this.#ended = true;
+    own.ended(this.id);
+    this.#stopTicking();
     this.#timeline.end();
     if (document.activeElement === this.#cancel) this.#title.focus();
     this.#cancel.hidden = true;

@@ -1,58 +1,96 @@
 import * as api from "./api.js";
 import { copy, curl } from "./copy.js";
-import { byId, fill } from "./dom.js";
-import { form, requests, restore, values } from "./form.js";
+import { byId, fill, toast } from "./dom.js";
+import { FILE_NAMES } from "./files.js";
+import { form, loadPresets, requests, restore, values, valuesOf } from "./form.js";
 import { JobView } from "./job.js";
 import { askForKey } from "./key.js";
-import { recall, remember } from "./link.js";
+import { linkTo, recall, remember } from "./link.js";
+import * as own from "./own.js";
 
-const submittedHere = new Set();
+const LONGEST_METADATA = 512;
+
 let views = [];
-let submitting = false;
+let lastSent;
 
 function show(ids) {
   for (const view of views) view.close();
   views = ids.map((id) => new JobView(id));
   fill(byId("jobs"), ...views.map((view) => view.element));
   byId("copy-link").hidden = !ids.length;
+  const elsewhere = own.openJobs().filter((id) => !ids.includes(id));
+  byId("elsewhere").hidden = !elsewhere.length;
+  byId("elsewhere").querySelector("a").href = linkTo(elsewhere);
   for (const view of views) view.watch();
 }
 
-async function showAddress() {
+async function showAddress(typed) {
   const { ids, given } = recall();
-  restore(given);
+  restore({ ...typed, ...given });
   show(ids);
-  if (given.mode || !ids.length) return;
-  const [mode, rival = ""] = await Promise.all(views.map((view) => view.mode));
-  restore({ ...values(), mode, rival });
+  if (given.problem || !ids.length) return;
+  const asked = await Promise.all(views.map((view) => view.request));
+  if (!values().problem) restore(valuesOf(asked));
+}
+
+/** Two clicks or key presses in a row mean one job. */
+function isBeingSolved(bodies) {
+  const open = own.openJobs();
+  return JSON.stringify(bodies) === lastSent && open.length && open.every((id) => views.some((view) => view.id === id));
 }
 
 async function solve() {
-  const [asked, ids] = [values(), []];
-  byId("refusal").textContent = "";
+  const [asked, bodies, ids] = [values(), await requests(), []];
+  if (isBeingSolved(bodies)) return toast("This is already being solved");
+  // First, since the old jobs count against the key's limit. One that came by a link may be someone else's, and stays.
+  await Promise.all(own.openJobs().map(abandon));
   try {
-    for (const request of requests()) ids.push(await api.submit(request));
-  } catch (error) {
-    byId("refusal").textContent = error.message;
+    for (const body of bodies) {
+      ids.push(await api.submit(withFileNames(body)));
+      own.started(ids.at(-1));
+    }
+  } finally {
+    lastSent = ids.length === bodies.length && JSON.stringify(bodies);
+    if (ids.length) {
+      remember(ids, asked);
+      show(ids);
+      byId("jobs").scrollIntoView();
+    }
   }
-  if (!ids.length) return;
-  // Nobody waits any longer for the jobs that these replace. One that came by a link may be someone else's.
-  for (const view of views) if (submittedHere.has(view.id)) view.cancel();
-  for (const id of ids) submittedHere.add(id);
-  remember(ids, asked);
-  show(ids);
-  byId("jobs").scrollIntoView();
 }
+
+async function abandon(id) {
+  await api.cancel(id).catch((error) => {
+    if (!(error instanceof api.Refusal)) throw error;
+  });
+  own.ended(id);
+}
+
+function withFileNames(body) {
+  const names = body.files?.map(({ name }) => name).join("/");
+  return names?.length <= LONGEST_METADATA ? { ...body, metadata: { [FILE_NAMES]: names } } : body;
+}
+
+const refuse = (error) => fill(byId("refusal"), error.message);
 
 form.addEventListener("submit", async (event) => {
   event.preventDefault();
-  if (submitting) return;
-  submitting = true;
-  await solve();
-  submitting = false;
+  if (byId("solve").ariaDisabled) return;
+  byId("solve").ariaDisabled = "true"; // Not `disabled`, which would take the focus from it.
+  fill(byId("refusal"));
+  await solve().catch(refuse);
+  byId("solve").ariaDisabled = null;
 });
-byId("copy-curl").onclick = () => form.reportValidity() && copy(requests().map(curl).join("\n"));
+// The first click's job may be over by the second click.
+byId("solve").onclick = (event) => event.detail < 2;
+byId("copy-curl").onclick = () =>
+  form.reportValidity() && requests().then((bodies) => copy(bodies.map(curl).join("\n")), refuse);
 byId("copy-link").onclick = () => copy(location.href);
 byId("open-key").onclick = async () => (await askForKey()) && show(recall().ids);
-addEventListener("popstate", showAddress);
-showAddress();
+byId("key-dialog").addEventListener("close", loadPresets);
+addEventListener("popstate", () => showAddress({}));
+
+if (!location.hash && own.openJobs().length) history.replaceState(null, "", linkTo(own.openJobs()));
+// What was typed while the page was loading stays.
+showAddress(values());
+loadPresets();

@@ -1,5 +1,4 @@
 import { el, fold, scroller } from "./dom.js";
-import { verdictChip } from "./verdict.js";
 import { counted, duration, runStatus } from "./words.js";
 
 const KEYWORDS =
@@ -31,11 +30,13 @@ export function programStep({ code, status, stdout, stderr, duration_s }) {
     el(
       "div.output",
       scroller("pre", printed, stderr && el("span.stderr", complaints.at(-1))),
-      verdictChip(status === "ok", `${runStatus(status)} · ${duration(duration_s)}`),
+      el(status === "ok" ? "span.chip" : "span.chip.marked.bad", `${runStatus(status)} · ${duration(duration_s)}`),
       complaints.length > 1 && fold("The whole error", () => scroller("pre.traceback", stderr)),
     ),
   );
 }
+
+export const sourceCode = (text) => el("div.program", listing(text.trimEnd().split("\n"), 1));
 
 /** The numbers are those of the whole program, as in its tracebacks. */
 function listing(lines, first) {

@@ -1,7 +1,8 @@
 // A job's votes and tokens. Both are counted from events while it runs, and taken from its result when it ends.
 
 import { el, fill } from "./dom.js";
-import { count, counted, stageName } from "./words.js";
+import { shortAnswer } from "./prose.js";
+import { count, counted, methodName, stageName } from "./words.js";
 
 function meter(value, most, tone = "") {
   const bar = el(`div.meter.${tone}`);
@@ -37,15 +38,13 @@ export class VotesView {
   #draw(candidates, winner) {
     const most = Math.max(...candidates.map((each) => each.support));
     if (candidates.length === 1 && most === 1) return fill(this.element);
-    const rows = candidates.map(({ answer, support, methods, verified_by }) =>
-      el(
-        "tr",
-        Object.assign(el("td.name", el("div.value", answer), el("div.hint", methods.join(", "))), { title: answer }),
-        meter(support, most, answer !== winner ? "" : verified_by ? "good" : "busy"),
-        el("td", count(support)),
-      ),
-    );
-    fill(this.element, el("table", head("Candidates", "Votes"), el("tbody", rows)));
+    const rows = candidates.map(({ answer, support, methods, verified_by }) => {
+      const name = el("td.name", shortAnswer("div.value", answer), el("div.hint", methods.map(methodName).join(", ")));
+      name.title = `${answer}\n${name.lastChild.textContent}`;
+      const tone = answer !== winner ? "" : verified_by === "check" ? "good" : "busy";
+      return el("tr", name, meter(support, most, tone), el("td", count(support)));
+    });
+    fill(this.element, el("table", head("Answers found", "Trials"), el("tbody", rows)));
   }
 }
 

@@ -2,8 +2,9 @@ import { CallView } from "./call.js";
 import { el, fill } from "./dom.js";
 import { GraphView } from "./graph.js";
 import { programStep } from "./program.js";
+import { shortAnswer } from "./prose.js";
 import { toneOf, verdictChip, verdictStep } from "./verdict.js";
-import { stageName, trialName, verdictName } from "./words.js";
+import { methodName, stageName, trialName } from "./words.js";
 
 const TRIALS_OPEN_AT_FIRST = 2;
 
@@ -17,7 +18,6 @@ export class TrialView {
   #writing = new Map();
   #lastCalls = new Map();
   #graph;
-  #attempt;
   #verdict;
 
   constructor(name) {
@@ -59,7 +59,8 @@ export class TrialView {
   }
 
   propose(attempt) {
-    this.#attempt = attempt;
+    fill(this.#method, attempt.method !== this.series && methodName(attempt.method));
+    fill(this.#gist, attempt.answer ? shortAnswer("span.value", attempt.answer) : el("span.hint", "No answer"));
     if (this.#verdict?.answer !== attempt.answer) this.#verdict = undefined;
     this.#summarise();
   }
@@ -79,11 +80,9 @@ export class TrialView {
 
   #summarise() {
     const [stage] = this.#writing.values();
-    const [attempt, verdict] = [this.#attempt, this.#verdict];
-    this.#dot.className = `dot ${stage ? "busy" : verdict ? toneOf(verdict.passed) : ""}`;
-    fill(this.#method, attempt?.method !== this.series && attempt?.method);
-    fill(this.#gist, attempt && (attempt.answer ? el("span.value", attempt.answer) : el("span.hint", "No answer")));
+    const verdict = this.#verdict;
+    this.#dot.className = `dot ${stage ? "busy" : verdict ? toneOf(verdict) : ""}`;
     if (stage) fill(this.#badge, el("span.hint", `${stageName(stage)}…`));
-    else fill(this.#badge, verdict && verdictChip(verdict.passed, verdictName(verdict)));
+    else fill(this.#badge, verdict && verdictChip(verdict));
   }
 }

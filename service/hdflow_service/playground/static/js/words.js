@@ -12,13 +12,26 @@ export const MODES = {
 const named = (code) => code.charAt(0).toUpperCase() + code.slice(1).replaceAll(/[-_]/g, " ");
 const wording = (known) => (code) => (Object.hasOwn(known, code) ? known[code] : named(code));
 
-export const statusName = named;
+// A job that "succeeded" may have a wrong answer, or none.
+export const statusName = wording({ succeeded: "Finished" });
 
-export const trialName = wording({ fast: "Fast attempt" });
+export const RUNGS = ["Short drafts", "More trials and thinking", "The larger model"];
+
+export const methodName = wording({
+  chain: "Step by step",
+  plain: "In plain words",
+  narrated: "Explained program",
+  calculation: "Calculation",
+  search: "Search by program",
+  interleaved: "Words and code",
+  thought_out_program: "Thinking, then a program",
+});
+
+export const trialName = wording({ fast: "Fast attempt", triage: "Reading the request" });
 
 export const stageName = wording({
   fast: "Chain of thought",
-  triage: "Sort the request",
+  triage: "One answer?",
   trial: "Attempt",
   aggregate: "Evaluate",
   formulate: "Restate",
@@ -49,13 +62,7 @@ export const finishReason = wording({ length: "Cut short", repetition: "Repeated
 
 export const runStatus = wording({ ok: "Ran", error: "Failed", timeout: "Out of time", memory: "Out of memory" });
 
-export const verification = wording({
-  check: "Passed your check",
-  agreement: "Different methods agree",
-  self: "Accepted by the model's own verdict",
-});
-
-const judge = wording({ self: "Self-check" });
+const judge = wording({ self: "Self-check", check: "Your check" });
 
 export function verdictName({ by, passed }) {
   if (by === "agreement" && passed !== null) return passed ? "Agreed" : "No agreement";
@@ -65,6 +72,11 @@ export function verdictName({ by, passed }) {
 export const count = (number) => number.toLocaleString("en");
 
 export const counted = (number, noun) => `${count(number)} ${noun}${number === 1 ? "" : "s"}`;
+
+/** Rounded down, and never a certainty. */
+export const percent = (chance) => (chance < 0.01 ? "under 1%" : `${Math.min(99, Math.floor(100 * chance + 1e-9))}%`);
+
+export const clock = (seconds) => (seconds < 60 ? `${Math.floor(seconds)} s` : duration(Math.floor(seconds)));
 
 export function duration(seconds) {
   if (seconds < 0.9995) return `${Math.round(seconds * 1000)} ms`;

@@ -1,4 +1,4 @@
-"""The playground in Chromium, on the whole service and a scripted model."""
+"""Watching a job in Chromium, on the whole service and a scripted model."""
 
 import json
 import os
@@ -10,23 +10,12 @@ import pytest
 from playwright.sync_api import expect
 
 from hdflow import events
-from hdflow.request import DEFAULT_MODE, ModeName
+from hdflow.request import DEFAULT_MODE, ModeName, SolveRequest
 from hdflow.result import Result, Tokens
+from tests.service.playground.using import PROBLEM, STALLING, clipboard, press, solve
 from tests.support import Reply, eventually
 
-PROBLEM = "What is 6 times 7?"
-STALLING = Reply("one two three four\nFINAL ANSWER: 42", stall_after=3)
 MARKUP = "<img src=x onerror=alert(1)><b>bold</b>"
-
-
-def solve(page, mode, problem=PROBLEM):
-    page.get_by_label("Problem").fill(problem)
-    page.get_by_role("radio", name=mode).check()
-    press(page, "Solve")
-
-
-def press(page, name):
-    page.get_by_role("button", name=name, exact=True).click()
 
 
 def card(name, kind, *needs):
@@ -37,32 +26,28 @@ def rows(table):
     return [row.split() for row in table.locator("tbody tr, tfoot tr").all_inner_texts()]
 
 
-def clipboard(page):
-    expect(page.get_by_role("status")).to_have_text("Copied")
-    return page.evaluate("navigator.clipboard.readText()")
-
-
 def test_the_fast_route_is_watched_live_by_keyboard_and_survives_a_reload(page, stack):
     stack.engine.script(fast=STALLING)
     page.goto(stack.url)
     assert sorted(page.locator("#modes label").all_inner_texts()) == sorted(get_args(ModeName))
-    page.get_by_label("Problem").focus()
+    page.get_by_role("textbox", name="Problem").focus()
     page.keyboard.type(PROBLEM)
-    for _ in range(page.locator("#examples button").count() + 1):
+    for _ in range(page.locator("#examples button").count() + 2):
         page.keyboard.press("Tab")
     expect(page.get_by_role("radio", name=DEFAULT_MODE)).to_be_focused()
     page.keyboard.press("ArrowRight")
     page.keyboard.press("Control+Enter")
-    expect(page.locator(".call.live .text")).to_have_text("one two three")
+    expect(page.locator(".call.live .reply")).to_have_text("one two three")
 
     page.reload()
-    expect(page.locator(".call.live .text")).to_have_text("one two three")
-    expect(page.get_by_label("Problem")).to_have_value(PROBLEM)
+    expect(page.locator(".call.live .reply")).to_have_text("one two three")
+    expect(page.get_by_role("textbox", name="Problem")).to_have_value(PROBLEM)
     stack.engine.release()
 
-    expect(page.locator(".headline > *")).to_have_text(["42", "Accepted by the model's own verdict"])
+    expect(page.locator(".headline > *")).to_have_text(["42", "Only the model's own word"])
     expect(page.get_by_role("article", name="hybrid").locator("header")).to_contain_text("fast route")
     expect(page.locator(".verdict .chip")).to_have_text("Self-check passed")
+    expect(page.locator(".sheet .good, .verdict .good")).to_have_count(0)
     usage = stack.engine.usage
     assert rows(page.locator(".tokens"))[-1] == ["Total", str(usage.completion_tokens), str(usage.prompt_tokens)]
     assert stack.engine.stages == ["fast", "verify"]
@@ -85,13 +70,14 @@ def test_the_slow_route_shows_each_expert_and_program(page, stack):
     expect(page.locator(".expert .status")).to_have_text(["Working", "Done", "Waiting"])
     expect(page.locator(".graph path")).to_have_count(2)
     expect(page.locator(".marker").last).to_have_text("slow routeThe check failed")
-    expect(page.locator(".program .code")).to_have_text(["print(83 ** two)", "print(83 ** 2)"])
+    expect(page.locator(".step.program .code")).to_have_text(["print(83 ** two)", "print(83 ** 2)"])
     expect(page.locator(".output > pre")).to_have_text(["NameError: name 'two' is not defined", "6889"])
     page.locator(".expert", has_text="Thinker").click()
-    expect(page.locator(".call.live .text")).to_be_visible()
+    expect(page.locator(".call.live .reply")).to_be_visible()
     stack.engine.release()
 
     expect(page.locator(".headline > *")).to_have_text(["6889", "Passed your check"])
+    expect(page.locator(".headline .good")).to_be_visible()
     expect(page.locator(".expert .status")).to_have_text(["Done"] * 3)
 
 
@@ -104,7 +90,7 @@ def test_two_modes_stand_side_by_side_and_a_link_shows_them_again(page, stack):
     page.goto(stack.url)
     page.get_by_label("Compare with").select_option("eop")
     solve(page, "fast")
-    expect(page.locator(".headline > *")).to_have_text(["40", "Not verified", "42", "Not verified"])
+    expect(page.locator(".headline > *")).to_have_text(["40", "Not checked", "42", "Not checked"])
     fast, eop = (page.get_by_role("article", name=mode).bounding_box() for mode in ("fast", "eop"))
     assert (fast["y"], fast["x"] + fast["width"] < eop["x"]) == (eop["y"], True)
 
@@ -114,7 +100,7 @@ def test_two_modes_stand_side_by_side_and_a_link_shows_them_again(page, stack):
     page.goto(link)
 
     expect(page.locator(".answer")).to_have_text(["40", "42"])
-    expect(page.get_by_label("Problem")).to_have_value(PROBLEM)
+    expect(page.get_by_role("textbox", name="Problem")).to_have_value(PROBLEM)
     trials = page.get_by_role("article", name="eop").locator(".trial > summary > strong")
     expect(trials).to_have_text([f"Trial {number}" for number in range(1, 11)])
     assert [(row[0], row[-1]) for row in rows(page.locator(".votes"))] == [("42", "7"), ("41", "3")]
@@ -137,7 +123,17 @@ def test_markup_stays_text_and_long_words_fit_a_phone(page, stack):
     expect(page.locator(".answer")).to_be_in_viewport()
     page.locator("details").evaluate_all("all => all.forEach(details => details.open = true)")
 
-    for place in (".outcome .text", ".reasoning", ".message", ".expert", ".code", ".stderr", ".traceback", ".votes"):
+    for place in (
+        ".problem",
+        ".outcome .text",
+        ".thinking",
+        ".message",
+        ".expert",
+        ".code",
+        ".stderr",
+        ".traceback",
+        ".votes",
+    ):
         expect(page.locator(place, has_text=MARKUP).first).to_be_visible()
     expect(page.locator("main").locator("img, b")).to_have_count(0)
     assert page.evaluate("document.documentElement.scrollWidth") == 360
@@ -149,9 +145,9 @@ def test_a_job_is_cancelled_by_its_button_or_by_the_next(page, stack):
     stack.engine.script(fast=STALLING)
     page.goto(stack.url)
     solve(page, "fast")
-    expect(page.locator(".call.live .text")).to_have_text("one two three")
+    expect(page.locator(".call.live .reply")).to_have_text("one two three")
     solve(page, "hybrid")
-    expect(page.get_by_role("article", name="hybrid").locator(".live .text")).to_have_text("one two three")
+    expect(page.get_by_role("article", name="hybrid").locator(".live .reply")).to_have_text("one two three")
     eventually(lambda: stack.engine.requests[0].disconnected)
 
     press(page, "Cancel")
@@ -165,17 +161,17 @@ def test_watching_goes_on_after_the_gateway_restarts(page, stack):
     stack.engine.script(fast=Reply("one two three four five", stall_after=3), formulate=Reply(stall_after=0))
     page.goto(stack.url)
     solve(page, "fast")
-    expect(page.locator(".call.live .text")).to_have_text("one two three")
+    expect(page.locator(".call.live .reply")).to_have_text("one two three")
 
     stack.gateways[0].stop()
     expect(page.get_by_role("alert")).to_contain_text("Reconnecting")
-    press(page, "Solve")
-    expect(page.locator("#refusal")).to_have_text("The gateway cannot be reached.")
+    solve(page, "slow")
+    expect(page.locator("#refusal")).to_have_text("The gateway cannot be reached. Check that it is running.")
     stack.engine.release()
     stack.gateways[0].start()
 
-    expect(page.locator("header .status")).to_have_text("Succeeded")
-    expect(page.locator(".call .text").first).to_have_text("one two three four five")
+    expect(page.locator("header .status")).to_have_text("Finished")
+    expect(page.locator(".call .reply").first).to_have_text("one two three four five")
     expect(page.locator(".call")).to_have_count(len(stack.engine.requests))
     expect(page.locator(".marker")).to_have_count(1)
 
@@ -211,11 +207,11 @@ def test_refusals_and_failures_are_put_in_words(page, make_stack):
     solve(page, "fast", "x" * 21)
     expect(page.get_by_role("alert")).to_have_text("problem may have 20 characters, and has 21.")
 
-    page.get_by_text("Check and budget").click()
+    page.get_by_text("Check the answer").click()
     page.get_by_label("Check", exact=True).fill("pass")
     solve(page, "fast")
     expect(page.locator("header .status")).to_have_text("Failed")
-    expect(page.locator(".outcome")).to_contain_text("`check` must define")
+    expect(page.locator(".outcome")).to_contain_text("Your check cannot be run.")
 
 
 def test_a_newer_workers_trace_is_shown_by_its_names(page, make_stack):
@@ -235,10 +231,12 @@ def test_a_newer_workers_trace_is_shown_by_its_names(page, make_stack):
     bodies = [{"type": "novelty"}, *(event.model_dump() for event in trace)]
     frames = (f"id: {id}\nevent: {body['type']}\ndata: {json.dumps(body)}\n\n" for id, body in enumerate(bodies, 1))
     page.route("**/solve/new", lambda route: route.fulfill(json=result.model_dump()))
+    asked = {"request": SolveRequest(problem=PROBLEM).model_dump(), "files": []}
+    page.route("**/playground/jobs/new", lambda route: route.fulfill(json=asked))
     page.route("**/solve/new/events", lambda route: route.fulfill(body="".join(frames)))
     page.goto(f"{stack.url}/#job=new")
 
     expect(page.locator(".headline > *")).to_have_text(["7", "Different methods agree", "Stopped by the budget"])
     expect(page.locator(".marker")).to_contain_text(["Second thoughts", "Resumed"])
-    expect(page.locator(".trial > summary")).to_have_text("Hunch 2guess7Agreed")
+    expect(page.locator(".trial > summary")).to_have_text("Hunch 2Guess7Agreed")
     expect(page.locator(".call > summary")).to_contain_text(["Day dreamAborted", "Day dreamSeven."])

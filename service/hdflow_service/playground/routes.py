@@ -1,0 +1,60 @@
+"""What the playground needs besides the public routes. These are the page's own, and change with it."""
+
+import asyncio
+import time
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+from fastapi import Request
+from pydantic import Field
+
+from hdflow.request import Input
+from hdflow_service.caller import CurrentCaller
+from hdflow_service.guard import guarded_router
+from hdflow_service.playground import markup
+
+LONGEST_TEXT = 30_000
+
+router = guarded_router("Playground")
+
+# One thread, so that readers wait for each other, and jobs wait for none of them.
+_RENDERER = ThreadPoolExecutor(1, "render")
+
+
+class Passage(Input):
+    text: str = Field(max_length=LONGEST_TEXT)
+    is_answer: bool = False
+
+
+@router.post("/playground/render", response_model=None)
+async def render(passage: Passage) -> list[markup.Node]:
+    read = markup.answer if passage.is_answer else markup.prose
+    return await asyncio.get_running_loop().run_in_executor(_RENDERER, read, passage.text)
+
+
+@router.get("/playground/presets")
+async def list_presets(caller: CurrentCaller) -> list[str]:
+    return list(caller.presets.presets)
+
+
+@router.get("/playground/jobs/{id}")
+async def read_request(id: str, caller: CurrentCaller) -> dict[str, Any]:
+    """What was asked, and how long ago by the gateway's clock, with which a browser's may not agree."""
+    job = await caller.request(id, files=True)
+    return {
+        "request": job.request.model_dump(exclude={"files"}, exclude_none=True),
+        "files": [file.name for file in job.request.files],
+        "pool": job.pool,
+        "elapsed_s": time.time() - job.accepted_at,
+        "timeout_s": job.deadline - job.accepted_at,
+    }
+
+
+@router.get("/playground/jobs/{id}/progress")
+async def read_progress(id: str, pool: str, caller: CurrentCaller, request: Request) -> dict[str, Any]:
+    """Whether the job is waiting, and for what. No event says so when a worker hands it back."""
+    status = (await caller.read(id)).status
+    if status != "queued":
+        return {"status": status}
+    load = (await request.app.state.store.load()).pools.get(pool)
+    return {"status": status, "workers": load.workers if load else 0, "cause": await caller.cause(id)}

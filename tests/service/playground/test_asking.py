@@ -1,0 +1,128 @@
+"""The form, and what becomes of the jobs that it sends."""
+
+import base64
+import json
+
+from playwright.sync_api import expect
+
+from hdflow.files import MOST_FILE_BYTES
+from tests.service.playground.using import PROBLEM, STALLING, field, press, solve
+from tests.support import Reply, eventually
+
+
+def submissions(page):
+    """A list that gains each body that the page posts to /solve."""
+    bodies = []
+    page.on("request", lambda request: request.url.endswith("/solve") and bodies.append(request.post_data_json))
+    return bodies
+
+
+def test_a_file_a_preset_and_thinking_reach_the_job(page, make_stack, tmp_path):
+    (tmp_path / "presets.yaml").write_text("presets: {quick: {mode: fast}}")
+    stack = make_stack(presets=tmp_path / "presets.yaml")
+    stack.engine.script(default=Reply("It is there.\nFINAL ANSWER: 42", reasoning="Let me look."))
+    text = "Crème brûlée: 42".encode()
+    (tmp_path / "menu.txt").write_bytes(text)
+    with (tmp_path / "large.csv").open("wb") as large:
+        large.truncate(MOST_FILE_BYTES)
+    sent = submissions(page)
+    page.goto(stack.url)
+    field(page, "Problem").fill(PROBLEM)
+    field(page, "Attach a file").set_input_files(tmp_path / "menu.txt")
+    field(page, "Attach a file").set_input_files(tmp_path / "large.csv")
+    expect(page.get_by_role("alert")).to_contain_text("Not attached.")
+    field(page, "Preset").select_option("quick")
+    field(page, "Model's own thinking").select_option("on")
+    press(page, "Solve")
+
+    expect(page.get_by_role("article", name="quick").locator(".answer")).to_have_text("42")
+    [body] = sent
+    assert (body["model"], body["thinking"], "mode" in body) == ("quick", "on", False)
+    assert [(file["name"], base64.b64decode(file["content"])) for file in body["files"]] == [("menu.txt", text)]
+    assert "Crème brûlée" in stack.engine.requests[0].prompt
+    expect(page.locator(".call .reply")).not_to_contain_text("Let me look.")
+    expect(page.get_by_text("Let me look.")).to_be_hidden()
+    page.get_by_text("Thinking", exact=True).click()
+    expect(page.get_by_text("Let me look.")).to_be_visible()
+
+    link = page.url
+    page.goto("about:blank")
+    page.goto(link)
+    expect(page.locator(".asked .chip")).to_have_text(["menu.txt", "thinking on"])
+    expect(field(page, "Preset")).to_have_value("quick")
+
+
+def test_a_schema_gets_json_and_tests_get_code(page, stack):
+    program = "def double(n):\n    return 2 * n"
+    stack.engine.script(default='FINAL ANSWER: {"hens": 23, "goats": 7}')
+    sent = submissions(page)
+    page.goto(stack.url)
+    press(page, "JSON")
+    schema = field(page, "Schema").input_value()
+    field(page, "Schema").fill("{type: object}")
+    solve(page, "fast")
+    assert "The schema must be JSON." in field(page, "Schema").evaluate("field => field.validationMessage")
+    field(page, "Schema").fill(schema)
+    press(page, "Solve")
+    expect(page.locator(".headline .code")).to_have_text('{ "hens": 23, "goats": 7 }')
+    assert [body["answer_schema"] for body in sent] == [json.loads(schema)]
+
+    stack.engine.script(default=f"```python\n{program}\n```")
+    press(page, "Code")
+    field(page, "Tests").fill("assert double(2) == 4")
+    solve(page, "fast", "Write double(n).")
+    expect(page.locator(".headline .good")).to_have_text("Passed your tests")
+    expect(page.locator(".headline .code")).to_have_text(program)
+
+
+def test_a_double_click_sends_one_job(page, stack):
+    sent = submissions(page)
+    page.goto(stack.url)
+    field(page, "Problem").fill(PROBLEM)
+    page.get_by_role("radio", name="fast").check()
+    page.get_by_role("button", name="Solve").hover()
+    for clicks in (1, 2):
+        page.mouse.down(click_count=clicks)
+        page.mouse.up(click_count=clicks)
+        expect(page.locator(".answer")).to_have_text("42")
+
+    stack.engine.script(fast=STALLING)
+    field(page, "Problem").fill("Again?")
+    page.keyboard.press("Control+Enter")
+    expect(page.locator(".call.live .reply")).to_have_text("one two three")
+    page.keyboard.press("Control+Enter")
+    expect(page.get_by_role("status")).to_have_text("This is already being solved")
+    assert [body["problem"] for body in sent] == [PROBLEM, "Again?"]
+
+
+def test_jobs_stay_in_view_after_a_reload_and_make_room_for_the_next(page, make_stack):
+    stack = make_stack(max_open_jobs=2)
+    stack.engine.script(default=STALLING)
+    page.goto(stack.url)
+    field(page, "Compare with").select_option("direct")
+    solve(page, "fast")
+    expect(page.locator(".call.live .reply")).to_have_text(["one two three"] * 2)
+
+    page.go_back()
+    expect(page.get_by_role("link", name="Show it")).to_be_visible()
+    page.reload()
+    expect(page.locator(".problem")).to_have_text([PROBLEM] * 2)
+    expect(field(page, "Compare with")).to_have_value("direct")
+
+    solve(page, "fast", "And 8 times 7?")
+    expect(page.locator(".problem")).to_have_text(["And 8 times 7?"] * 2)
+    eventually(lambda: [request.disconnected for request in stack.engine.requests] == [True, True, False, False])
+
+
+def test_what_fails_while_the_page_loads_is_tried_again(page, make_stack, tmp_path):
+    (tmp_path / "presets.yaml").write_text("presets: {quick: {mode: fast}}")
+    stack = make_stack(presets=tmp_path / "presets.yaml")
+    id = stack.client.solve(PROBLEM, mode="fast").id
+    page.route("**/js/form.js", lambda route: route.abort(), times=1)
+    page.route(f"**/solve/{id}", lambda route: route.abort(), times=1)
+    page.route("**/playground/presets", lambda route: route.fulfill(status=502), times=1)
+    page.goto(f"{stack.url}/#job={id}")
+
+    expect(page.locator(".answer")).to_have_text("42")
+    expect(field(page, "Preset")).to_be_visible()
+    expect(field(page, "Problem")).to_have_value(PROBLEM)
