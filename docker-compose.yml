@@ -97,6 +97,7 @@ services:
     # It converts a checkpoint that vLLM cannot read, adds the model's parsers, and becomes `vllm serve`.
     entrypoint: [python3, -m, vllm_launcher]
     command:
+      # The default was tuned for the mode hybrid, so callers ask for the model `hdflow-hybrid`.
       - ${HDFLOW_MODEL:-wenlinyao/HDFlow-Llama-3-8B-Instruct}
       - --port=8080
       - --enable-prefix-caching

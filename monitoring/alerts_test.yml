@@ -10,7 +10,14 @@ tests:
       - &sandbox {series: 'up{namespace="n", job="hdflow-sandbox", instance="s"}', values: 1x120}
       - &redis {series: 'hdflow_redis_up{namespace="n", instance="a"}', values: 1x120}
       - &engine {series: 'hdflow_engine_up{namespace="n", instance="w"}', values: 1x120}
-      - &queue {series: 'hdflow_queue_depth{namespace="n", instance="a"}', values: 9x120}
+      - &queue {series: 'hdflow_pool_queue_depth{namespace="n", instance="a", pool="p"}', values: 9x120}
+      - &workers {series: 'hdflow_pool_workers{namespace="n", instance="a", pool="p"}', values: 1x120}
+      - &maxmemory {series: 'hdflow_redis_memory_max_bytes{namespace="n", instance="a"}', values: 100x120}
+      - &ended {series: 'hdflow_pool_requests_total{namespace="n", pool="p"}', values: 0+100x120}
+      - {series: 'hdflow_pool_refusals_total{namespace="n", pool="p"}', values: 0+4x120}
+      - {series: 'hdflow_redis_memory_used_bytes{namespace="n", instance="a"}', values: 60x120}
+      - {series: 'hdflow_redis_memory_short{namespace="n", instance="a"}', values: 0x120}
+      - {series: 'hdflow_worker_wrong_model{namespace="n", instance="w", pool="p"}', values: 0x120}
       - &jobs {series: 'hdflow_requests_total{namespace="n", mode="auto"}', values: 0+100x120}
       - {series: 'up{namespace="n", job="hdflow-gateway", instance="b"}', values: 0x120}
       - {series: 'hdflow_failures_total{namespace="n", code="deadline_exceeded"}', values: 0+4x120}
@@ -46,26 +53,29 @@ tests:
       - {eval_time: 3m, expr: &firing 'count by (alertname) (ALERTS{alertstate="firing"})', exp_samples: []}
       - {eval_time: 4m, expr: *firing, exp_samples: [{labels: '{alertname="HdflowNoGateway"}', value: 1}]}
 
-  - name: one gateway loses Redis, and its last queue depth is not believed
+  - name: one gateway loses Redis, and its last figures are not believed
     interval: 1m
     input_series:
       - *gateway
       - *sandbox
       - *redis
-      - {series: 'hdflow_queue_depth{namespace="n", instance="a"}', values: 0x20}
-      - {series: 'hdflow_queue_depth{namespace="n", instance="b"}', values: 9x20}
+      - {series: 'hdflow_pool_queue_depth{namespace="n", instance="b", pool="p"}', values: 9x20}
+      - {series: 'hdflow_pool_workers{namespace="n", instance="b", pool="p"}', values: 0x20}
+      - {series: 'hdflow_redis_memory_short{namespace="n", instance="b"}', values: 1x20}
       - {series: 'hdflow_redis_up{namespace="n", instance="b"}', values: 0x20}
     promql_expr_test:
       - {eval_time: 20m, expr: *firing, exp_samples: [{labels: '{alertname="HdflowRedisUnreachable"}', value: 1}]}
 
-  - name: jobs wait, and the only worker is another installation's
+  - name: jobs wait, and the only worker is another pool's
     interval: 1m
     input_series:
       - *gateway
       - *sandbox
       - *redis
       - *queue
-      - {series: 'hdflow_engine_up{namespace="other", instance="w"}', values: 1x20}
+      - *engine
+      - {series: 'hdflow_pool_workers{namespace="n", instance="a", pool="p"}', values: 0x20}
+      - {series: 'hdflow_pool_workers{namespace="n", instance="a", pool="other"}', values: 1x20}
     promql_expr_test:
       - {eval_time: 4m, expr: *firing, exp_samples: []}
       - {eval_time: 5m, expr: *firing, exp_samples: [{labels: '{alertname="HdflowNoWorker"}', value: 1}]}
@@ -77,11 +87,50 @@ tests:
       - *sandbox
       - *redis
       - *queue
+      - *workers
       - *engine
       - {series: 'hdflow_engine_up{namespace="n", instance="x"}', values: 0x20}
     promql_expr_test:
       - {eval_time: 14m, expr: *firing, exp_samples: []}
       - {eval_time: 15m, expr: *firing, exp_samples: [{labels: '{alertname="HdflowEngineDown"}', value: 1}]}
+
+  - name: a worker joins a pool that serves another model
+    interval: 1m
+    input_series:
+      - *gateway
+      - {series: 'hdflow_worker_wrong_model{namespace="n", instance="w", pool="p"}', values: 0x20}
+      - {series: 'hdflow_worker_wrong_model{namespace="n", instance="x", pool="p"}', values: 1x20}
+    promql_expr_test:
+      - {eval_time: 4m, expr: *firing, exp_samples: []}
+      - {eval_time: 5m, expr: *firing, exp_samples: [{labels: '{alertname="HdflowPoolHasTwoModels"}', value: 1}]}
+
+  - name: Redis fills, and then is short of memory every other minute
+    interval: 1m
+    input_series:
+      - *gateway
+      - *sandbox
+      - *redis
+      - *maxmemory
+      - {series: 'hdflow_redis_memory_used_bytes{namespace="n", instance="a"}', values: 75x10 85x10}
+      - {series: 'hdflow_redis_memory_short{namespace="n", instance="a"}', values: 0x10 1 0 1 0 1 0}
+    promql_expr_test:
+      - {eval_time: 10m, expr: *firing, exp_samples: [{labels: '{alertname="HdflowRedisMemoryFilling"}', value: 1}]}
+      - eval_time: 14m
+        expr: *firing
+        exp_samples:
+          - {labels: '{alertname="HdflowRedisMemoryFilling"}', value: 1}
+          - {labels: '{alertname="HdflowRedisMemoryShort"}', value: 1}
+
+  - name: a Redis with no maxmemory
+    interval: 1m
+    input_series:
+      - *gateway
+      - *sandbox
+      - *redis
+      - {series: 'hdflow_redis_memory_used_bytes{namespace="n", instance="a"}', values: 75x20}
+      - {series: 'hdflow_redis_memory_max_bytes{namespace="n", instance="a"}', values: 0x20}
+    promql_expr_test:
+      - {eval_time: 20m, expr: *firing, exp_samples: []}
 
   - name: the sandbox stays down
     interval: 1m
@@ -122,6 +171,8 @@ tests:
     interval: 1m
     input_series:
       - *gateway
+      - *ended
+      - {series: 'hdflow_pool_refusals_total{namespace="n", pool="p"}', values: 0+10x20}
       - {series: 'hdflow_refusals_total{namespace="n", code="queue_full"}', values: 0+5x20}
       - {series: 'hdflow_queue_wait_seconds_bucket{namespace="n", le="60"}', values: 0+80x20}
       - {series: 'hdflow_queue_wait_seconds_bucket{namespace="n", le="120"}', values: 0+100x20}
@@ -135,6 +186,7 @@ tests:
         exp_samples:
           - {labels: '{alertname="HdflowRefusingJobs"}', value: 1}
           - {labels: '{alertname="HdflowQueueSlow"}', value: 1}
+          - {labels: '{alertname="HdflowPoolOverloaded"}', value: 1}
           - {labels: '{alertname="HdflowSandboxBusy"}', value: 1}
           - {labels: '{alertname="HdflowEngineOutOfCache"}', value: 1}
 

@@ -58,6 +58,28 @@ hdflow-reasoning:
         queries:
           "{{mode}}": 60 * sum by (mode) (rate(hdflow_requests_total{$N}[$R]))
 
+    Rungs and confidence:
+      - title: Share of jobs on each rung
+        about: How far auto climbed. 1 is drafts, 2 is thinking and repairs, and 3 is the larger model.
+        unit: percentunit
+        stacked: true
+        queries:
+          rung {{rung}}: >-
+            sum by (rung) (rate(hdflow_rung_jobs_total{$N}[$R]))
+            / ignoring (rung) group_left sum(rate(hdflow_rung_jobs_total{$N}[$R]))
+      - title: Spread of confidence
+        about: Of the answers that have one. A fall suggests harder traffic or a changed model.
+        unit: percentunit
+        queries:
+          90%: histogram_quantile(0.9, sum by (le) (rate(hdflow_confidence_bucket{$N}[$R])))
+          median: histogram_quantile(0.5, sum by (le) (rate(hdflow_confidence_bucket{$N}[$R])))
+          10%: histogram_quantile(0.1, sum by (le) (rate(hdflow_confidence_bucket{$N}[$R])))
+      - title: Tokens by model
+        unit: suffix:/s
+        stacked: true
+        queries:
+          "{{model}}, {{kind}}": sum by (model, kind) (rate(hdflow_model_tokens_total{$N, kind!="cached"}[$R]))
+
     Tokens:
       - title: Generated tokens by route
         about: A job's tokens are counted when it ends.
@@ -176,13 +198,13 @@ hdflow-operations:
           95%: histogram_quantile(0.95, sum by (le) (rate(hdflow_queue_wait_seconds_bucket{$N}[$R])))
 
     Queue:
-      - title: Open jobs
-        about: Workers are scaled on the sum of the two.
+      - title: Open jobs by pool
+        about: A pool's workers are scaled on the sum of its two.
         unit: short
         stacked: true
         queries:
-          running: max(hdflow_jobs_running{$N} and hdflow_redis_up{$N} == 1)
-          queued: max(hdflow_queue_depth{$N} and hdflow_redis_up{$N} == 1)
+          "{{pool}}, running": max by (pool) (hdflow_pool_jobs_running{$N} and ignoring (pool) hdflow_redis_up == 1)
+          "{{pool}}, queued": max by (pool) (hdflow_pool_queue_depth{$N} and ignoring (pool) hdflow_redis_up == 1)
       - title: Jobs on each worker
         unit: short
         queries:
@@ -192,6 +214,33 @@ hdflow-operations:
         stacked: true
         queries:
           "{{reason}}": 60 * sum by (reason) (rate(hdflow_handbacks_total{$N}[$R]))
+
+    Capacity:
+      - title: Ready workers by pool
+        unit: short
+        queries:
+          "{{pool}}": max by (pool) (hdflow_pool_workers{$N} and ignoring (pool) hdflow_redis_up == 1)
+      - title: Redis memory
+        about: New jobs are refused from 85% of maxmemory.
+        unit: bytes
+        queries:
+          used: max(hdflow_redis_memory_used_bytes{$N} and hdflow_redis_up == 1)
+          maxmemory: max(hdflow_redis_memory_max_bytes{$N} and hdflow_redis_up == 1)
+
+    Accounts:
+      - title: Tokens by account
+        about: Prompt and generated tokens, by the name of the caller's key. Keys with no name count as unnamed.
+        unit: suffix:/s
+        stacked: true
+        queries:
+          "{{account}}": sum by (account) (rate(hdflow_account_tokens_total{$N, kind!="cached"}[$R]))
+      - title: Daily quota used
+        about: Since midnight UTC.
+        unit: percentunit
+        queries:
+          "{{account}}": >-
+            max by (account)
+            (hdflow_account_tokens_today{$N} / hdflow_account_daily_tokens and ignoring (account) hdflow_redis_up == 1)
 
     Sandbox:
       - title: Programs by outcome

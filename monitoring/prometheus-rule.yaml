@@ -25,16 +25,33 @@ spec:
         summary: A gateway cannot reach Redis, and refuses new jobs.
         action: Read its /readyz. Check Redis's log, memory and volume, and that both
           have the same password.
+    - alert: HdflowRedisMemoryShort
+      expr: max by (namespace) (avg_over_time(hdflow_redis_memory_short[5m]) and hdflow_redis_up
+        == 1) > 0.25
+      labels:
+        severity: critical
+      annotations:
+        summary: Redis is short of memory, so new jobs are refused.
+        action: Raise maxmemory together with the container's memory, or lower HDFLOW_RESULT_TTL_S.
     - alert: HdflowNoWorker
-      expr: max by (namespace) (hdflow_queue_depth and hdflow_redis_up == 1) > 0 unless
-        on (namespace) hdflow_engine_up == 1
+      expr: max by (namespace, pool) (hdflow_pool_queue_depth > 0 and hdflow_pool_workers
+        == 0 and ignoring (pool) hdflow_redis_up == 1)
       for: 5m
       labels:
         severity: critical
       annotations:
-        summary: Jobs are queued, and no worker has an engine.
-        action: Look for workers that wait for a GPU or a download, then read the
-          engine's log.
+        summary: A pool has queued jobs and no ready worker.
+        action: Look for workers that wait for a GPU or a download, and for a preset
+          that misspells the pool.
+    - alert: HdflowPoolHasTwoModels
+      expr: max by (namespace, pool) (hdflow_worker_wrong_model) == 1
+      for: 5m
+      labels:
+        severity: warning
+      annotations:
+        summary: A worker takes no jobs, because its pool serves another model.
+        action: Its log names both models. Give it its own HDFLOW_POOL, or stop the
+          pool's older workers.
     - alert: HdflowNoSandbox
       expr: group by (namespace) (hdflow_redis_up) unless on (namespace) up{job="hdflow-sandbox"}
         == 1
@@ -74,8 +91,8 @@ spec:
         severity: critical
       annotations:
         summary: Callers have been getting a 503 for 5 minutes.
-        action: For queue_full, add workers. Otherwise check that Redis is up and
-          below its maxmemory.
+        action: For queue_full, add workers. Otherwise check that Redis is up, and
+          its replicas too.
     - alert: HdflowJobKilledWorkers
       expr: sum by (namespace) (increase(hdflow_failures_total{code="too_many_tries"}[30m]))
         > 0
@@ -118,6 +135,24 @@ spec:
         summary: One job in ten waits over a minute for a worker.
         action: Add workers, or raise the autoscaler's maximum. A large batch of background
           jobs also causes it.
+    - alert: HdflowPoolOverloaded
+      expr: sum by (namespace, pool) (rate(hdflow_pool_refusals_total[5m])) / sum
+        by (namespace, pool) (rate(hdflow_pool_requests_total[5m])) > 0.05
+      for: 10m
+      labels:
+        severity: warning
+      annotations:
+        summary: A pool keeps refusing jobs that it could not finish in time.
+        action: Add workers to that pool, or raise its autoscaler's maximum.
+    - alert: HdflowRedisMemoryFilling
+      expr: max by (namespace) (hdflow_redis_memory_used_bytes / (hdflow_redis_memory_max_bytes
+        > 0) and hdflow_redis_up == 1) > 0.7
+      for: 10m
+      labels:
+        severity: warning
+      annotations:
+        summary: Redis holds over 70% of its maxmemory.
+        action: Raise maxmemory together with the container's memory, or lower HDFLOW_RESULT_TTL_S.
     - alert: HdflowSandboxBusy
       expr: sum by (namespace) (avg_over_time(hdflow_sandbox_programs_waiting[5m]))
         > 4

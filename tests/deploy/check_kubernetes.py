@@ -5,10 +5,13 @@ import re
 import shutil
 import subprocess
 from importlib.metadata import version
+from itertools import product
 
 import pytest
 import yaml
 
+from hdflow.job import DEFAULT_POOL
+from hdflow.settings import GatewaySettings
 from tests.deploy import files
 from tests.deploy.files import MONITORING, ROOT
 from tests.deploy.manifests import (
@@ -25,7 +28,7 @@ from tests.deploy.manifests import (
 )
 from tests.support import Process, eventually, free_port
 
-# A bare API server lacks their definitions, so only what they refer to is checked.
+# A bare API server lacks their definitions, so check_operators.py has their schemas.
 OPERATORS_KINDS = {"ScaledObject", "ServiceMonitor", "PrometheusRule"}
 
 
@@ -127,11 +130,13 @@ def test_a_pod_has_time_to_drain(name, variable):
     assert pods("base")[f"hdflow-{name}"]["spec"]["terminationGracePeriodSeconds"] >= drain_s + 15
 
 
-def test_scalers_and_budgets_name_real_workloads():
-    workloads = of_kind("production", "Deployment", "StatefulSet")
-    scalers = of_kind("production", "HorizontalPodAutoscaler", "ScaledObject")
-    budgets = of_kind("production", "PodDisruptionBudget")
-    assert scalers.keys() == budgets.keys() == workloads.keys() - {"hdflow-redis"}
+@pytest.mark.parametrize("overlay", ["production", "platform"])
+def test_scalers_and_budgets_name_real_workloads(overlay):
+    workloads = of_kind(overlay, "Deployment", "StatefulSet")
+    scalers = of_kind(overlay, "HorizontalPodAutoscaler", "ScaledObject")
+    budgets = of_kind(overlay, "PodDisruptionBudget")
+    assert scalers.keys() == workloads.keys() - {"hdflow-redis"}
+    assert budgets.keys() == (workloads if overlay == "platform" else scalers).keys()
     for name, scaler in scalers.items():
         assert scaler["spec"]["scaleTargetRef"] == {
             "apiVersion": "apps/v1",
@@ -139,7 +144,23 @@ def test_scalers_and_budgets_name_real_workloads():
             "name": name,
         }
         assert "replicas" not in workloads[name]["spec"], "each `kubectl apply` would undo the scaling"
-        assert selected_pods("production", budgets[name]["spec"]["selector"]) == {name}
+    for name, guard in [*budgets.items(), *workloads.items()]:
+        assert selected_pods(overlay, guard["spec"]["selector"]) == {name}
+
+
+def test_each_pool_of_the_presets_has_its_own_model_and_is_scaled_on_its_own_queue():
+    containers, scalers = kubernetes_containers("platform"), of_kind("platform", "ScaledObject")
+    models = {}
+    for suffix in ("", "-large"):
+        worker = containers[f"worker{suffix}"].env
+        pool = worker.get("HDFLOW_POOL", DEFAULT_POOL)
+        models[pool] = worker["HDFLOW_MODEL"]
+        assert models[pool] in containers[f"vllm{suffix}"].arguments
+        assert worker["HDFLOW_REDIS_URL"] == containers["gateway"].env["HDFLOW_REDIS_URL"]
+        [trigger] = scalers[f"hdflow-worker{suffix}"]["spec"]["triggers"]
+        assert re.findall(r'pool="(.*?)"', trigger["metadata"]["query"]) == [pool]
+    assert len(set(models.values())) == 2
+    assert GatewaySettings(presets=ROOT / "k8s/platform/presets.yaml").catalog.pools == models.keys()
 
 
 def test_the_service_monitor_gives_the_jobs_that_compose_has():
@@ -150,24 +171,25 @@ def test_the_service_monitor_gives_the_jobs_that_compose_has():
     assert {port["name"] for name in names for port in services[name]["spec"]["ports"]} == {endpoint["port"]}
 
 
-@pytest.mark.parametrize("overlay", ["production", "gvisor"])
+@pytest.mark.parametrize("overlay", ["production", "gvisor", "platform"])
 def test_who_may_connect_to_whom(overlay):
-    allowed, no_egress = set(), set()
+    allowed, confined, let_out = set(), set(), set()
     for policy in (each["spec"] for each in of_kind(overlay, "NetworkPolicy").values()):
         guarded = selected_pods(overlay, policy["podSelector"])
-        assert "egress" not in policy
-        no_egress |= guarded if "Egress" in policy["policyTypes"] else set()
+        confined |= guarded if "Egress" in policy["policyTypes"] else set()
+        let_out |= guarded if "egress" in policy else set()
         for rule in policy.get("ingress", []):
             callers = {caller for peer in rule["from"] for caller in _peers(overlay, peer)}
             for name in guarded:
                 servers = [each for each in containers_in(pods(overlay)[name]) if _listens(each, rule["ports"])]
                 allowed |= {(caller, server["name"]) for caller in callers for server in servers}
-    assert no_egress == {"hdflow-sandbox", "hdflow-redis"}
+    workers = {name for name in pods(overlay) if name.startswith("hdflow-worker")}
+    replicas = {"hdflow-redis"} if overlay == "platform" else set()
+    assert (confined, let_out) == ({"hdflow-sandbox", "hdflow-redis"}, replicas)
     assert allowed == {
-        ("hdflow-gateway", "redis"),
-        ("hdflow-worker", "redis"),
-        ("hdflow-worker", "sandbox"),
-        *(("monitoring", server) for server in ("worker", "vllm", "sandbox")),
+        *product({"hdflow-gateway", *workers, *replicas}, ["redis", "sentinel"] if replicas else ["redis"]),
+        *product(workers, ["sandbox"]),
+        *product(["monitoring"], ["worker", "vllm", "sandbox"]),
     }
 
 
@@ -177,15 +199,22 @@ def test_only_under_gvisor_may_landlock_be_missing():
         assert (runtime, kubernetes_containers(overlay)["sandbox"].env.get("HDFLOW_SANDBOX_ALLOW_MISSING")) == expected
 
 
-def test_the_overlay_in_the_docs_builds(tmp_path):
+def test_the_overlays_in_the_docs_build_and_are_accepted(dry_run, tmp_path):
     for folder in ("k8s", "monitoring", "cli/hdflow_cli/vllm_launcher"):
         shutil.copytree(ROOT / folder, tmp_path / folder)
-    example = re.search(r"```yaml\n(.*?)```", (ROOT / "docs/deployment.md").read_text(), re.DOTALL)[1]
-    (mine := tmp_path / "k8s/example").mkdir()
-    (mine / "kustomization.yaml").write_text(example)
-    built = output("kubectl", "kustomize", mine)
-    assert built.count("image: REGISTRY/") == 3
-    assert 'HDFLOW_MAX_OPEN_JOBS: "1024"' in built
+    built = {}
+    for path, text in re.findall(
+        r"```yaml\n# (k8s/\S+)\n(.*?)```", (ROOT / "docs/deployment.md").read_text(), re.DOTALL
+    ):
+        (folder := (tmp_path / path).parent).mkdir()
+        (tmp_path / path).write_text(text)
+        shutil.copy(ROOT / "k8s/platform/presets.yaml", folder)
+        built[folder.name] = output("kubectl", "kustomize", folder)
+        done = dry_run([each for each in yaml.safe_load_all(built[folder.name]) if each["kind"] not in OPERATORS_KINDS])
+        assert (done.returncode, done.stderr) == (0, "")
+    assert built["mine"].count("image: REGISTRY/") == 3
+    assert 'HDFLOW_MAX_OPEN_JOBS: "1024"' in built["mine"]
+    assert all(word in built["teams"] for word in ("HDFLOW_ACCOUNTS", "name: hdflow-presets-", "redis+sentinel"))
 
 
 def _flags(options):
@@ -199,4 +228,4 @@ def _peers(overlay, peer):
 
 
 def _listens(container, ports):
-    return any({"port": each["containerPort"]} in ports for each in container["ports"])
+    return any({"port": each["containerPort"]} in ports for each in container.get("ports", []))

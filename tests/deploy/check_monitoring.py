@@ -13,7 +13,7 @@ import yaml
 import hdflow
 from tests.deploy import files
 from tests.deploy.files import MONITORING
-from tests.deploy.manifests import compose_containers, output
+from tests.deploy.manifests import compose_containers, of_kind, output, secrets
 from tests.deploy.replay import Replay
 from tests.support import Process, Reply, eventually, free_port
 
@@ -79,7 +79,9 @@ def run(images, tmp_path_factory):
             direct=lambda _: Reply("stalls", stall_after=0),
         )
         sandbox = replay.start("sandbox", HDFLOW_SANDBOX_MAX_PROGRAMS=1)
-        gateways = [replay.start("gateway") for _ in range(2)]
+        accounts = images["gateway"].path("/accounts.yaml")
+        accounts.write_text(f"accounts: {{search: {{keys: [{secrets()['HDFLOW_API_KEYS']}], daily_tokens: 10000000}}}}")
+        gateways = [replay.start("gateway", HDFLOW_ACCOUNTS=accounts, HDFLOW_API_KEYS="") for _ in range(2)]
         workers = [replay.start("worker", HDFLOW_CONCURRENCY=2) for _ in range(2)]
         targets = {"hdflow-gateway": gateways, "hdflow-worker": workers, "hdflow-sandbox": [sandbox], "hdflow-vllm": []}
         prometheus = replay.enter_context(Prometheus(folder, targets))
@@ -127,6 +129,8 @@ def test_every_series_that_an_alert_reads_exists(run):
 
 def test_workers_are_scaled_on_the_open_jobs_however_many_gateways_report_them(run):
     assert max(run.prometheus.ever(files.scaling_query())) == BACKLOG
+    [large] = of_kind("platform", "ScaledObject")["hdflow-worker-large"]["spec"]["triggers"]
+    assert not any(run.prometheus.ever(large["metadata"]["query"]))
 
 
 def test_the_gateways_together_count_each_job_and_token_once(run):
@@ -134,6 +138,8 @@ def test_the_gateways_together_count_each_job_and_token_once(run):
     assert total("hdflow_requests_total") == len(run.results)
     assert total('hdflow_tokens_total{kind="completion"}') == generated
     assert total('hdflow_stage_tokens_total{kind="completion"}') == generated
+    assert total('hdflow_model_tokens_total{kind="completion"}') == generated
+    assert total('hdflow_account_tokens_total{account="search", kind="completion"}') == generated
 
 
 def _solve(client, fields):

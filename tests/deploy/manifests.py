@@ -82,6 +82,7 @@ def selected_pods(overlay, selector):
 
 
 def kubernetes_containers(overlay):
+    """By name. Those of a further pool end in its name, as `worker-large` does."""
     maps = {name: each["data"] for name, each in of_kind(overlay, "ConfigMap").items()}
     found = {}
     for name, pod in pods(overlay).items():
@@ -90,10 +91,11 @@ def kubernetes_containers(overlay):
             host for host, each in services if name in selected_pods(overlay, {"matchLabels": each["spec"]["selector"]})
         ]
         for each in containers_in(pod):
-            env = _environment(each, maps)
+            env = _environment(each, maps, pod_name=f"{name}-0")
             arguments = [_expanded(word, env) for word in (*each.get("command", []), *each.get("args", []))]
             neighbours = ["127.0.0.1"] if len(containers_in(pod)) > 1 else []
-            found[each["name"]] = Container(each["image"], arguments, env, hosts + neighbours)
+            suffix = name.removeprefix("hdflow-worker") if name.startswith("hdflow-worker") else ""
+            found[each["name"] + suffix] = Container(each["image"], arguments, env, hosts + neighbours)
     return found
 
 
@@ -101,7 +103,7 @@ def _words(service):
     return (service.get("entrypoint") or []) + (service.get("command") or [])
 
 
-def _environment(container, maps):
+def _environment(container, maps, pod_name):
     env = {}
     for source in container.get("envFrom", []):
         env |= maps[source["configMapRef"]["name"]]
@@ -115,6 +117,8 @@ def _environment(container, maps):
                 pass
             case {"valueFrom": {"secretKeyRef": {"name": "hdflow", "key": key}}}:
                 env[variable["name"]] = secrets()[key]
+            case {"valueFrom": {"fieldRef": {"fieldPath": "metadata.name"}}}:
+                env[variable["name"]] = pod_name
             case _:
                 raise AssertionError(f"cannot resolve {variable}")
     return env

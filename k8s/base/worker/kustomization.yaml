@@ -13,6 +13,8 @@ images:
 configMapGenerator:
   - name: hdflow-worker
     literals:
+      # It was tuned for the mode hybrid, so callers ask for the model `hdflow-hybrid`.
       - HDFLOW_MODEL=wenlinyao/HDFlow-Llama-3-8B-Instruct
       - HDFLOW_CONCURRENCY=64
       - HDFLOW_DRAIN_S=60
+      - VLLM_ENABLE_CUDA_COMPATIBILITY=0

@@ -50,6 +50,10 @@ spec:
                 secretKeyRef: {name: hdflow, key: HF_TOKEN, optional: true}
             - {name: HOME, value: /home/vllm}
             - {name: PYTHONPATH, value: /opt/hdflow}
+            # The image needs NVIDIA's driver R580. With "1", a datacentre GPU may have an older one.
+            - name: VLLM_ENABLE_CUDA_COMPATIBILITY
+              valueFrom:
+                configMapKeyRef: {name: hdflow-worker, key: VLLM_ENABLE_CUDA_COMPATIBILITY}
             - {name: VLLM_NO_USAGE_STATS, value: "1"}
           resources:
             requests: {cpu: "2", memory: 12Gi}
