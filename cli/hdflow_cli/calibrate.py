@@ -80,10 +80,11 @@ def calibrate(
         recorded = read_trials(trials or file, with_gold=True)
         models = models_in(recorded, larger_model)
         cases = cases_of(recorded, models)
-        replace(out, [fit(cases, models, out.stem).to_json()])
+        policy = fit(cases, models, out.stem)
+        replace(out, [policy.to_json()])
     except (LabError, OSError) as error:
         raise CommandError(printable(str(error))) from error
-    for line in report(cases, models):
+    for line in report(policy, cases, models):
         typer.echo(printable(line))
     typer.echo(printable(f"\nWrote {out}, a policy for {' up to '.join(filter(None, models))}."))
 

@@ -17,7 +17,7 @@ def replay(
     file: Annotated[Path, Argument(metavar="FILE", help="Trials, as JSON Lines, perhaps gzipped.")],
     out: Annotated[Path, Option(metavar="ROWS", help="Where each answer, confidence and cost goes, as JSON Lines.")],
     policy: Annotated[
-        Path | None, Option("--policy", metavar="POLICY", help="From `hdflow calibrate`. Default: the general one.")
+        Path | None, Option("--policy", metavar="POLICY", help="From `hdflow calibrate`. Else a worker's default.")
     ] = None,
     effort: Annotated[
         Literal["low", "medium", "high"], Option(case_sensitive=False, help="What a right answer is worth.")
@@ -33,12 +33,12 @@ def replay(
         from hdflow_lab.calibration.trial_file import read_trials
         from hdflow_lab.errors import LabError
         from hdflow_lab.journal import replace
-        from hdflow_worker import read_policy, shipped_policy
+        from hdflow_worker import read_policy
 
     refuse_overwriting(out, file, policy)
     try:
-        chosen = read_policy(policy) if policy else shipped_policy()
         problems = read_trials(file, with_gold=False)
+        chosen = read_policy(policy) if policy else rows.default_policy(problems, larger_model)
         models = rows.models_for(chosen, problems, larger_model)
         replays = [(case, replay_case(chosen, case, effort, min_confidence)) for case in cases_of(problems, models)]
         replace(out, (rows.row(case, replayed, models) for case, replayed in replays))

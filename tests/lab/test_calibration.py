@@ -10,6 +10,9 @@ from typer.testing import CliRunner
 
 from hdflow_cli.main import app
 from hdflow_lab.calibration import runs
+from hdflow_lab.calibration.cases import Models, cases_of
+from hdflow_lab.calibration.fitting import fit
+from hdflow_lab.calibration.trial_file import Recorded
 
 
 def problems(count, seed, skills, model="small"):
@@ -117,3 +120,19 @@ def test_bad_input_is_named(hdflow, tmp_path, text, flags, says):
     (tmp_path / "t.jsonl").write_text(text)
     hdflow(f"calibrate t.jsonl {flags}", says=says)
     assert not (tmp_path / "p.json").exists()
+
+
+@pytest.mark.parametrize("telling", [True, False])
+def test_log_probabilities_get_a_weight_only_if_they_tell_right_from_wrong(telling):
+    rng = random.Random(0)
+    recorded = [Recorded(**row) for row in problems(90, 0, {"chain": 0.7, "program": 0.7})]
+    for trial in (trial for problem in recorded for trial in problem.trials):
+        trial.logprob = rng.gauss(-0.5, 0.1) + 0.2 * (telling and trial.answer == "right")
+    policy = fit(cases_of(recorded, Models("small")), Models("small"), "test")
+    assert (policy.small.candidate.logprob > 0) == telling
+
+
+def test_a_surveys_trials_are_taken_in_the_order_of_their_starts():
+    trials = [{"model": "m", "method": "chain", "trial": f"chain-{n}", "answer": n, "tokens": 9} for n in (2, 1)]
+    (case,) = cases_of([Recorded(id=1, trials=trials)], Models("m"))
+    assert [vote.candidate for pool in case.pools.values() for vote in pool] == ["1", "2"]

@@ -57,7 +57,7 @@ def cases_of(problems: Sequence[Recorded], models: Models) -> list[Case]:
     cases = []
     for problem in problems:
         pools: dict[Method, list[Vote]] = {}
-        for trial in problem.trials:
+        for trial in sorted(problem.trials, key=lambda trial: trial.turn):
             if (key := (trial.model, trial.method)) not in methods:
                 methods[key] = Method(trial.method, kind_of(trial), trial.model == models.larger)
             vote = Vote(methods[key], trial.answer, trial.tokens, trial.is_guessable, trial.program, trial.logprob)

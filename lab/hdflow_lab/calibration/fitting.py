@@ -23,7 +23,9 @@ PROBLEM_WEIGHT = 3
 """A problem's many states share its gold, so together they count as only this many observations."""
 GAIN_PROBLEM_WEIGHT = 40
 """The same for gains, which are expectations and so far less noisy than a right or wrong."""
-NEVER_NEGATIVE = ("votes", "methods", "kinds", "small_model")
+NEVER_NEGATIVE = ("votes", "methods", "kinds", "logprob", "small_model")
+LOGPROB_GAIN = 2 * PROBLEM_WEIGHT
+"""A worker must ask its engine for log-probabilities, so they get a weight only if they lower the loss this much."""
 VERIFY_FROM = 0.65, 0.85
 
 DRAFTS_BEFORE_KEEPING = 8
@@ -70,7 +72,7 @@ def _fit_rules(general: Rules, model: str, runs: Sequence[Run]) -> Rules:
     rules = general.model_copy(update={"model": model, "worth": worth, "methods": methods})
     rules = _fit_confidence(rules, runs, share * PROBLEM_WEIGHT)
     gains = [choice for run in runs for choice in _gains(rules, run, share * GAIN_PROBLEM_WEIGHT)]
-    weights = regress(gains, {name: Prior(mean, SPREAD) for name, mean in rules.gain})
+    weights = regress(gains, {name: Prior(mean, SPREAD) for name, mean in rules.gain}).weights
     return rules.model_copy(update={"gain": rules.gain.model_copy(update=weights)})
 
 
@@ -84,8 +86,12 @@ def _fit_confidence(rules: Rules, runs: Sequence[Run], weight: float) -> Rules:
     priors["none", "length"] = priors["none", "length"]._replace(least=0)
     priors |= {("trust", name): Prior(method.trust, SPREAD / 2) for name, method in rules.methods.items()}
     choices = [_which_is_right(rules, run, stop, weight) for run in runs for stop in run.stops]
+    best = regress(choices, priors | {("candidate", "logprob"): Prior(0, SPREAD, least=0, most=0)})
+    if any(method.logprob is not None for method in rules.methods.values()):
+        with_logprobs = regress(choices, priors)
+        best = with_logprobs if with_logprobs.loss < best.loss - LOGPROB_GAIN else best
     fitted = rules.model_dump()
-    for (part, name), found in regress(choices, priors).items():
+    for (part, name), found in best.weights.items():
         if part == "trust":
             fitted["methods"][name]["trust"] = found
         else:

@@ -27,10 +27,16 @@ class Choice(NamedTuple):
     weight: float
 
 
-def regress(choices: Sequence[Choice], priors: Mapping[Any, Prior]) -> dict[Any, float]:
+class Fit(NamedTuple):
+    weights: dict[Any, float]
+    loss: float
+    """Minus the log of the posterior, but for a constant."""
+
+
+def regress(choices: Sequence[Choice], priors: Mapping[Any, Prior]) -> Fit:
     """The likeliest weights. With little data they stay near the priors' means."""
     if not choices:
-        return {name: prior.mean for name, prior in priors.items()}
+        return Fit({name: prior.mean for name, prior in priors.items()}, 0)
     mean, spread, *_ = np.array(list(priors.values())).T
     rows = np.array([[row.get(name, 0) for name in priors] for choice in choices for row in choice.features], float)
     sizes = np.array([len(choice.outcomes) for choice in choices])
@@ -48,4 +54,4 @@ def regress(choices: Sequence[Choice], priors: Mapping[Any, Prior]) -> dict[Any,
 
     bounds = [(prior.least, prior.most) for prior in priors.values()]
     found = minimize(loss, mean, jac=True, method="L-BFGS-B", bounds=bounds, options={"ftol": 1e-7})
-    return {name: round(float(weight), 3) for name, weight in zip(priors, found.x, strict=True)}
+    return Fit({name: round(float(weight), 3) for name, weight in zip(priors, found.x, strict=True)}, found.fun)

@@ -15,6 +15,7 @@ from hdflow_lab.calibration.assessment import (
 )
 from hdflow_lab.calibration.cases import Case, Models
 from hdflow_lab.evaluation.intervals import wilson
+from hdflow_worker import Policy
 
 BANDS = (0, 0.5, 0.7, 0.8, 0.9, inf)
 MOST_METHODS_SHOWN = 16
@@ -23,7 +24,7 @@ ENOUGH_SURE_ANSWERS = 35
 """With none wrong, so many answers put the low end of the interval over 90%."""
 
 
-def report(cases: Sequence[Case], models: Models) -> Iterator[str]:
+def report(policy: Policy, cases: Sequence[Case], models: Models) -> Iterator[str]:
     by_effort = cross_validated(cases, models)
     yield f"Cross-validated on {len(by_effort['medium']):,} problems, with 95% intervals:\n"
     rows = {f"effort {effort}": outcomes for effort, outcomes in by_effort.items()} | _baselines(cases, models)
@@ -34,6 +35,9 @@ def report(cases: Sequence[Case], models: Models) -> Iterator[str]:
         passed_up = fmean(outcome.is_passed_up for outcome in outcomes)
         yield line + (f"  {passed_up:9.0%}" if models.larger and name.startswith("effort") else "")
     yield from _reliability(by_effort["medium"])
+    if any(method.logprob is not None for method in policy.small.methods.values()):
+        is_useful = policy.small.candidate.logprob > 0
+        yield "Log-probabilities help, and are used." if is_useful else "Log-probabilities add too little to be used."
     yield from _caveats(by_effort["medium"])
 
 

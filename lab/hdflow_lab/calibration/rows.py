@@ -7,7 +7,13 @@ from collections.abc import Sequence
 from hdflow_lab.calibration.cases import Case, Models, models_in
 from hdflow_lab.calibration.replay import Replayed
 from hdflow_lab.calibration.trial_file import Recorded
-from hdflow_worker import Policy
+from hdflow_worker import Policy, profile_for, shipped_policy
+
+
+def default_policy(problems: Sequence[Recorded], larger: str | None) -> Policy:
+    """The one that a worker would take for the file's model."""
+    profile = profile_for(models_in(problems, larger).small)
+    return shipped_policy(profile.name) if profile else shipped_policy()
 
 
 def models_for(policy: Policy, problems: Sequence[Recorded], larger: str | None) -> Models:

@@ -73,6 +73,12 @@ class RecordedTrial(Entry):
     logprob: float | None = Field(None, ge=-1e6, le=1e6)
 
     @property
+    def turn(self) -> int:
+        """A survey writes trials as they end, the shortest first, and its names keep the order of their starts."""
+        method, _, turn = (self.trial or "").rpartition("-")
+        return int(turn) if method == self.method and turn.isdecimal() and len(turn) < 4 else 1
+
+    @property
     def is_guessable(self) -> bool:
         return bool(GUESSABLE.fullmatch(self.answer or "")) if self.guessable is None else self.guessable
 

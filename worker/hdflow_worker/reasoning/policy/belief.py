@@ -12,6 +12,8 @@ Features = dict[str, float]
 
 SHORTEST_LOG_RATIO, LONGEST_LOG_RATIO = -1.5, 2
 """A trial that is far from its method's usual length says no more than one at these distances."""
+LOGPROB_UNIT, MOST_LOGPROB_UNITS = 0.1, 3
+"""About how far trials differ in their mean log-probability, so that its weight is on the scale of the others."""
 
 
 class Belief(NamedTuple):
@@ -116,7 +118,7 @@ def _features(rules: Rules, votes: Sequence[Vote]) -> Features:
         "guessable": is_guessable,
         "guessable_votes": is_guessable * count,
         "length": length(rules, votes),
-        "logprob": _mean(logprobs),
+        "logprob": max(-MOST_LOGPROB_UNITS, min(_mean(logprobs) / LOGPROB_UNIT, MOST_LOGPROB_UNITS)),
     }
 
 
