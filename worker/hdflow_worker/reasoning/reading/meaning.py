@@ -139,7 +139,7 @@ def _interval(text: str, conventions: Conventions, depth: int) -> Meaning | None
 
 
 def _range(text: str, conventions: Conventions, depth: int) -> Meaning | None:
-    found = RANGE.fullmatch(text)
+    found = RANGE.fullmatch(text) if text.count(" to ") < 2 else None
     ends = _each([end for end in found.groups() if end], conventions, depth) if found else ()
     is_range = ends and all(end.quantity or end.moment for end in ends)
     return Meaning("", items=ends, brackets="to", is_interval=True) if is_range else None
@@ -192,7 +192,7 @@ def _amid_circumstances(text: str, conventions: Conventions) -> Meaning | None:
         return None
     quantity = read_quantity(" ".join(CIRCUMSTANCE.sub("", text).split()), conventions)
     # They stay as words, since `$5 in 2024` is not `$5 in 2025`.
-    return quantity and Meaning("", quantity=replace(quantity, words=quantity.words | repeated))
+    return Meaning("", quantity=replace(quantity, words=quantity.words | repeated)) if quantity else None
 
 
 def _several(text: str, conventions: Conventions, depth: int) -> Meaning | None:

@@ -32,7 +32,7 @@ MOST_PARTS = 12
 def answer_printed(output: str, code: str, problem: str = "") -> str | None:
     """What a program marked as the answer, or else the last thing that it printed for each thing asked."""
     for shown, written in REPRESENTATIONS:
-        output = shown.sub(written, output)  # type: ignore[call-overload]
+        output = shown.sub(written, output)
     lines = output.splitlines() or [""]
     labelled = LABELLED.fullmatch(lines[-1].strip())
     # A loop's lines are one answer, unless it is a search that prints all that pass the check.

@@ -152,7 +152,7 @@ def _months(is_whole_date: bool) -> dict[str, int]:
     for language in LANGUAGES:
         for width in ("wide", "abbreviated") if is_whole_date or language == "en" else ("wide",):
             for context in ("format", "stand-alone"):
-                for month, name in get_month_names(width, context, language).items():  # type: ignore[arg-type]
+                for month, name in get_month_names(width, context, language).items():
                     months.setdefault(name.casefold().rstrip("."), month)
     return months
 

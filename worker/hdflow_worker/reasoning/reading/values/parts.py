@@ -22,7 +22,7 @@ BETWEEN = re.compile(rf"({END}?) ?(<=?|>=?) ?[a-zA-Z] ?(<=?|>=?) ?({END})")
 ONE_SIDED = re.compile(rf"[a-zA-Z] ?(?P<sign><=?|>=?) ?(?P<end>{END})|(?P<early>{END}?) ?(?P<turned><=?|>=?) ?[a-zA-Z]")
 """x >= 3, or 3 <= x"""
 SYMPY_INTERVAL = re.compile(r"Interval(?:\.(open|Lopen|Ropen))?\((.+)\)")
-SYMPY_BRACKETS = {None: "[]", "open": "()", "Lopen": "(]", "Ropen": "[)"}
+SYMPY_BRACKETS = {None: ("[", "]"), "open": ("(", ")"), "Lopen": ("(", "]"), "Ropen": ("[", ")")}
 
 
 def split(text: str, separator: re.Pattern[str]) -> list[str]:

@@ -92,7 +92,7 @@ def _compound(text: str, found: list[re.Match[str]], conventions: Conventions) -
             return None
         if total:
             size = units.ratio(total.unit, part.unit)
-            if not size or size <= max(1, part.value) or total.step:
+            if not size or size <= 1 or size <= part.value or total.step:
                 return None
             part = replace(part, value=total.value * size + part.value, words=total.words)
         total = part

@@ -157,7 +157,7 @@ def _unit_names(language: str) -> Iterator[tuple[str, str]]:
             unit = _compound(name.replace("-", " "), str) or name
             for count in (1, 2, 5):
                 for length in ("long", "short", "narrow") if language == "en" else ("long", "short"):
-                    written = format_unit(count, f"{kind}-{name}", length, locale=language)  # type: ignore[arg-type]
+                    written = format_unit(count, f"{kind}-{name}", length, locale=language)
                     yield written.replace(str(count), "", 1), unit
     for code in CURRENCIES.split():
         for name in (
