@@ -10,9 +10,10 @@ from typer.testing import CliRunner
 
 from hdflow_cli.main import app
 from hdflow_lab.calibration import runs
-from hdflow_lab.calibration.cases import Models, cases_of
+from hdflow_lab.calibration.cases import Models, cases_of, models_in
 from hdflow_lab.calibration.fitting import fit
 from hdflow_lab.calibration.trial_file import Recorded
+from hdflow_lab.errors import LabError
 
 
 def problems(count, seed, skills, model="small"):
@@ -136,3 +137,14 @@ def test_a_surveys_trials_are_taken_in_the_order_of_their_starts():
     trials = [{"model": "m", "method": "chain", "trial": f"chain-{n}", "answer": n, "tokens": 9} for n in (2, 1)]
     (case,) = cases_of([Recorded(id=1, trials=trials)], Models("m"))
     assert [vote.candidate for pool in case.pools.values() for vote in pool] == ["1", "2"]
+
+
+def test_a_model_that_is_spelt_in_two_ways_is_not_taken_for_a_cascade():
+    def recorded(*models):
+        trials = [{"model": model, "method": "chain", "answer": 18.0, "tokens": 9} for model in models]
+        return [Recorded(id=1, gold="18", trials=trials)]
+
+    assert models_in(recorded("small", " small ")) == Models("small")
+    assert recorded("small")[0].trials[0].answer == "18"
+    with pytest.raises(LabError, match="two ways"):
+        models_in(recorded("small", "SMALL"))

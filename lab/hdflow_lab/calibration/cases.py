@@ -1,6 +1,7 @@
 """Recorded trials, as a policy sees them."""
 
 import random
+import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
 from statistics import fmean
@@ -43,6 +44,8 @@ def models_in(problems: Sequence[Recorded], larger: str | None = None) -> Models
     listed = ", ".join(map(repr, list(rights)[:5]))
     if not rights:
         raise LabError("The file has no trials.")
+    if len({unicodedata.normalize("NFKC", model).casefold().strip(".") for model in rights}) < len(rights):
+        raise LabError(f"The file seems to spell one model in two ways: {listed}.")
     if len(rights) > 2:
         raise LabError(
             f"The trials come from {len(rights)} models ({listed}). A policy is for one, or a cascade of two."

@@ -2,6 +2,7 @@
 
 import gzip
 import re
+import unicodedata
 import zlib
 from collections.abc import Iterator
 from pathlib import Path
@@ -42,15 +43,18 @@ GUESSABLE = re.compile(
 
 
 def _as_text(value: Any) -> Any:
-    """18 and "18" are one answer, and a blank is none."""
-    return (str(value).strip() or None) if isinstance(value, str | int | float) else value
+    """18, 18.0 and "18" are one answer, and a blank is none."""
+    value = int(value) if isinstance(value, float) and value.is_integer() else value
+    return (unicodedata.normalize("NFC", str(value)).strip() or None) if isinstance(value, str | int | float) else value
 
 
 Answer = Annotated[str | None, BeforeValidator(_as_text)]
 
 
 class Entry(BaseModel):
-    model_config = ConfigDict(allow_inf_nan=False, coerce_numbers_to_str=True, use_attribute_docstrings=True)
+    model_config = ConfigDict(
+        allow_inf_nan=False, coerce_numbers_to_str=True, str_strip_whitespace=True, use_attribute_docstrings=True
+    )
 
     @model_serializer(mode="wrap")
     def _without_nulls(self, serialize: SerializerFunctionWrapHandler) -> dict[str, Any]:
