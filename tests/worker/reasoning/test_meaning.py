@@ -203,6 +203,8 @@ negative 5 | -5
 2:30:00 | 2.5 hours
 2:30 | 2 hours 30 minutes
 45 days, 0:00:00 | 45
+1 day, 2:00:00 | 26 hours
+0 days 03:15:00 | 3 hours 15 minutes
 下午5点30分 | 17:30
 It is a Tuesday | Tue
 Dienstag | Tuesday

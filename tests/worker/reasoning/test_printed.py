@@ -11,6 +11,8 @@ BOTH = "Net price is 200. Give VAT at 19% and the gross price."
         ("[np.int64(3), np.int64(4)]", "", "[3, 4]"),
         ("(np.float64(-1.5), np.str_('a'), np.True_)", "", "(-1.5, 'a', True)"),
         ("[array([1, 2]), Decimal('1.10'), Fraction(1, 3), Fraction(2, 1)]", "", "[[1, 2], 1.10, 1/3, 2]"),
+        ("[Period('2026-03', 'M')]", "", "[2026-03]"),
+        ("North    5\nName: sales, dtype: int64", "", "North    5"),
         ("VAT: 38.0\nGross: 238.0", BOTH, "VAT: 38.0\nGross: 238.0"),
         ("Net: 200\nVAT: 38.0\nGross: 238.0", BOTH, "VAT: 38.0\nGross: 238.0"),
         ("Net: 200\nTax: 38.0\nTotal: 238.0", BOTH, "Tax: 38.0\nTotal: 238.0"),

@@ -21,7 +21,8 @@ REPRESENTATIONS = [
     (re.compile(shown), written)
     for shown, written in (
         (r"\bnp\.(?:u?int|float|complex)\d*\(([^()]*)\)|\bnp\.str_\(('[^']*')\)|\bnp\.(True|False)_", r"\1\2\3"),
-        (r"\b(?:Decimal|Timestamp|np\.datetime64)\('([^']*)'\)", r"\1"),
+        (r"\b(?:Decimal|Timestamp|Timedelta|Period|np\.datetime64)\('([^']*)'(?:, '[\w-]+')?\)", r"\1"),
+        (r"\n(?:(?:Freq|Name|Length): [^\n,]*, ){,3}dtype: [\w\[\]]+\Z", ""),  # The foot of a pandas Series.
         (r"\bFraction\((-?\d+), (?:1|(\d+))\)", lambda found: "/".join(filter(None, found.groups()))),
         (r"\barray\((\[[^()]*\])(?:, dtype=[\w'<]+)?\)", r"\1"),
     )

@@ -23,6 +23,11 @@ def _in_myriads(found: re.Match[str]) -> str:
     return found[0] and str(sum(int(digits) * size for digits, size in groups))
 
 
+def _timedelta(found: re.Match[str]) -> str:
+    days, hours, minutes, seconds = map(int, found.groups())
+    return f"{24 * days + hours} h {minutes} min {seconds} s" if hours or minutes or seconds else f"{days} days"
+
+
 def _in_figures(found: re.Match[str]) -> str:
     return f"{ONES.index(found[1].lower())}/{DENOMINATORS[found[2].lower()]}"
 
@@ -41,7 +46,7 @@ RULES: list[tuple[str, str | Callable[[re.Match[str]], str]]] = [
     (r"\A([A-Z]{3})(?=\d+[.,]\d)", r"\1 "),  # EUR1,200
     (r"(?<=\d)(?: ?\*| ?: ?1)\Z", " times"),  # 3.2:1
     (r"(?<=\dh)( ?\d+)m\b", r"\1min"),
-    (r"(?<= days), 0:00:00\Z|(?<= day), 0:00:00\Z", ""),  # Python's timedelta
+    (r"\A(\d+) days?,? (\d\d?):(\d\d):(\d\d)\Z", _timedelta),  # 1 day, 2:00:00
     (r"""\A(\d+)' ?(\d+)"\Z""", r"\1 ft \2 in"),
 ]
 RESPELLINGS = [(re.compile(written), plainly) for written, plainly in RULES]
