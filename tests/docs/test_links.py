@@ -34,7 +34,8 @@ def leads_somewhere(page, link):
 
 @pytest.mark.parametrize("page", PAGES, ids=name)
 def test_a_pages_links_lead_somewhere(page):
-    assert [link.geturl() for link in targets(page) if not link.scheme and not leads_somewhere(page, link)] == []
+    broken = [link.geturl() for link in targets(page) if not link.scheme and not leads_somewhere(page, link)]
+    assert not broken, ", ".join(broken)
 
 
 def test_every_page_is_linked_from_another():

@@ -30,6 +30,9 @@ FORMULA = re.compile(
     re.VERBOSE | re.DOTALL,
 )
 CODE_OR_FORMULA = re.compile(rf"```.*?(?:```|\Z) | `[^`\n]*` | (?P<formula> {FORMULA.pattern} )", FORMULA.flags)
+_GROUP = r"\{ (?: [^{}] | \{ (?: [^{}] | \{ [^{}]* \} )* \} )* \}"
+# \boxed{\frac{1}{2}}, which a model often writes with nothing around it.
+LONE_COMMAND = re.compile(rf"(?P<command> \\(?:boxed|[dt]?frac|sqrt) (?:{_GROUP})+ )", re.VERBOSE)
 NOT_EMPHASIS = re.compile(
     r"""
       _+                                    # __init__
@@ -86,7 +89,8 @@ def _mathml(latex: str, is_block: bool) -> str | None:
 
 
 def _read_formula(state: StateInline, silent: bool) -> bool:
-    if not (found := FORMULA.match(state.src, state.pos, state.posMax)):
+    here = state.src, state.pos, state.posMax
+    if not (found := FORMULA.match(*here) or LONE_COMMAND.match(*here)):
         return False
     if not silent:
         mathml = _mathml(found[str(found.lastgroup)], is_block=found.lastgroup in ("brackets", "dollars"))

@@ -66,7 +66,7 @@ def test_mathematics_and_the_api_page_need_no_other_site(page, stack):
     expect(page.locator(".job").locator("a, img, [href]")).to_have_count(0)
 
     page.get_by_role("link", name="API docs").click()
-    page.locator("#operations-Health-healthz_healthz_get .opblock-summary-control").click()
+    page.locator(".opblock-summary-path", has_text="healthz").click()
     press(page, "Try it out")
     press(page, "Execute")
     expect(page.locator(".live-responses-table")).to_contain_text('"status": "ok"')

@@ -16,6 +16,7 @@ def outline(nodes):
         ("**So** *x* is `2*3`", "p(strong(So) em(x) is code(2*3))"),
         (r"$x$, \(y\) and $ z $", "p(math(mi(x)), math(mi(y)) and math(mi(z)))"),
         ("So\n\\[\nx\n- 1\n\\]", "p(Sobr()math(mi(x)mo(\N{MINUS SIGN})mn(1)))"),
+        (r"So \boxed{\frac{1}{2}}.", "p(So math(menclose(mfrac(mn(1)mn(2)))).)"),
         ("1. $$x$$", "ol(li(math(mi(x))))"),
         ("$50% + 1$", "p(math(mn(50)mi(%)mo(+)mn(1)))"),
         ("```\n$x$\n$$\ny\n$$\n```", "pre(code($x$\n$$\ny\n$$))"),

@@ -4,5 +4,6 @@ SwaggerUIBundle({
   dom_id: "#reference",
   url: "openapi.json",
   deepLinking: true,
+  defaultModelsExpandDepth: 0,
   validatorUrl: null, // The default is a service on the internet.
 });

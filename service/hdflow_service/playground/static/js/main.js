@@ -28,7 +28,8 @@ async function showAddress(typed) {
   const { ids, given } = recall();
   restore({ ...typed, ...given });
   show(ids);
-  if (given.problem || !ids.length) return;
+  if (!ids.length) return;
+  byId("jobs").scrollIntoView(); // On a phone they are below the form.
   const asked = await Promise.all(views.map((view) => view.request));
   if (!values().problem) restore(valuesOf(asked));
 }

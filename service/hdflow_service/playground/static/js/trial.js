@@ -25,7 +25,7 @@ export class TrialView {
     [this.series, this.number] = [series, Number(number ?? 0)];
     const summary = el("summary", this.#dot, el("strong", trialName(name)), this.#method, this.#gist, this.#badge);
     this.element = el("details.trial.card", summary, this.#steps);
-    this.element.open = this.number <= TRIALS_OPEN_AT_FIRST;
+    this.element.open = this.number <= TRIALS_OPEN_AT_FIRST && name !== "triage";
   }
 
   ask(asking) {

@@ -9,7 +9,6 @@ const FAILURES = {
   sandbox_error: ["The sandbox that runs Python is not answering.", "Check that it is running, and look in its log."],
   context_length_exceeded: ["The problem is too long for the model.", "Shorten it, or attach its data as a file."],
   invalid_check: ["Your check cannot be run.", "Correct it under “Check the answer”, and solve again."],
-  invalid_tests: ["Your tests cannot be run.", "Correct them under “Check the answer”, and solve again."],
   invalid_schema: ["Your schema cannot be used.", "Correct it under “Check the answer”, and solve again."],
   invalid_file: ["A file cannot be read.", "Save it again, as CSV for example, and attach that."],
   deadline_exceeded: ["The time ran out before there was an answer.", "Solve again with a lower effort."],
@@ -18,13 +17,14 @@ const FAILURES = {
 };
 const UNKNOWN_FAILURE = ["The job failed.", "Solve again. If it fails again, look in the worker's log."];
 const NEVER_TAKEN = ["No worker took the job in time.", "Check that the model's engine and a worker are running."];
+const BAD_TESTS = ["Your tests cannot be run.", "Correct them under “Check the answer”, and solve again."];
 const RAW = /\{\s*["']|<(?:!doctype|html)/i;
 
 const explain = (code) => (Object.hasOwn(FAILURES, code) ? FAILURES[code] : UNKNOWN_FAILURE);
 
 export function failure({ error, timing }) {
   const neverTaken = error.code === "deadline_exceeded" && timing.queued_s === null;
-  const [cause, step] = neverTaken ? NEVER_TAKEN : explain(error.code);
+  const [cause, step] = neverTaken ? NEVER_TAKEN : error.param === "tests" ? BAD_TESTS : explain(error.code);
   return [el("p.cause.bad", cause), el("p", step), el("div.hint", message(error.message))];
 }
 

@@ -31,9 +31,10 @@ export const trialName = wording({ fast: "Fast attempt", triage: "Reading the re
 
 export const stageName = wording({
   fast: "Chain of thought",
-  triage: "One answer?",
+  triage: "Sort the request",
   trial: "Attempt",
   aggregate: "Evaluate",
+  pick: "Pick the best",
   formulate: "Restate",
 });
 
@@ -43,6 +44,9 @@ export const routeReason = wording({
   no_answer: "The attempt gave no answer",
   methods_agreed: "Different methods agreed",
   no_agreement: "The first attempts did not agree enough",
+  low_confidence: "The first attempts agreed, but the confidence was too low",
+  thinking_requested: "You asked for the model's own thinking",
+  survey: "Every method is tried, for calibration",
   nothing_to_gain: "More trials were unlikely to change the answer",
   no_single_answer: "The request has no single answer",
   check_passed: "The check passed",
@@ -62,7 +66,7 @@ export const finishReason = wording({ length: "Cut short", repetition: "Repeated
 
 export const runStatus = wording({ ok: "Ran", error: "Failed", timeout: "Out of time", memory: "Out of memory" });
 
-const judge = wording({ self: "Self-check", check: "Your check" });
+const judge = wording({ self: "Self-check" });
 
 export function verdictName({ by, passed }) {
   if (by === "agreement" && passed !== null) return passed ? "Agreed" : "No agreement";
