@@ -27,6 +27,10 @@ x-redis-url: &redis-url redis://:${REDIS_PASSWORD:-}@redis:6379
 
 x-worker-variables: &worker-variables
   HDFLOW_REDIS_URL: *redis-url
+  HDFLOW_PROFILE: ${HDFLOW_PROFILE:-}
+  HDFLOW_LARGER_MODEL_URL: ${HDFLOW_LARGER_MODEL_URL:-}
+  HDFLOW_LARGER_MODEL: ${HDFLOW_LARGER_MODEL:-}
+  HDFLOW_LARGER_MODEL_API_KEY: ${HDFLOW_LARGER_MODEL_API_KEY:-}
   HDFLOW_SANDBOX_URL: http://sandbox:8002
   HDFLOW_SANDBOX_TOKEN: ${HDFLOW_SANDBOX_TOKEN:?run k8s/make-secrets > .env}
 

@@ -57,12 +57,14 @@ def test_a_stack_passes_on_its_settings_and_says_what_was_chosen(start, engine, 
     presets, archive = tmp_path / "presets.yaml", tmp_path / "archive"
     presets.write_text("default: quick\npresets: {quick: {pool: small, mode: fast}, careful: {pool: large}}")
     settings = ["--profile", "Qwen3", "--pool", "small", "--presets", presets, "--archive-dir", archive]
+    settings += ["--larger-model-url", engine.url, "--larger-model", "big"]
     serve = start("serve", "--port", 0, "--model-url", engine.url, "--sandbox-url", sandbox_url, *settings)
     with hdflow.Client(serve.ready()) as client:
         assert client.solve("6 * 7?").mode == "fast"
     assert engine.requests[-1].body["top_k"] == 20
     eventually(lambda: list(archive.glob("*.gz")))
-    for line in ("profile +qwen3: thinks on request", "pool +small", r"quick \(default\), careful", "serves large"):
+    shown = ["profile +qwen3: thinks on request", r"policy +\S", "larger +big", "pool +small", r"quick \(default\)"]
+    for line in (*shown, "No worker here serves large"):
         serve.says(line)
 
 

@@ -33,8 +33,8 @@ class Display:
         profile = f"{served['profile']} with {worker.profile_file}" if worker.profile_file else served["profile"]
         details = {
             "profile": f"{profile}: {THINKS[served['thinking']]}, {served['context_length']:,} tokens of context",
-            "policy": served.get("policy"),
-            "larger": served.get("larger_model"),
+            "policy": served["policy"],
+            "larger": served["larger_model"],
             "pool": worker.pool != DEFAULT_POOL and worker.pool,
             "presets": ", ".join(f"{name} (default)" if name == presets.default else name for name in presets.presets),
             "archive": worker.archive_dir and f"{worker.archive_dir}, up to {worker.archive_mb:,} MB of callers' text",
@@ -42,6 +42,8 @@ class Display:
         for name, detail in details.items():
             if detail:
                 self.part(name, detail)
+        for warning in served["warnings"]:
+            self.note(warning)
 
     def ready(self, url: str, keyed: bool, hybrid_tuned: bool) -> None:
         flags = " --api-key KEY" * keyed + " --mode hybrid" * hybrid_tuned

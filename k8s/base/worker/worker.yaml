@@ -95,6 +95,9 @@ spec:
             - name: HDFLOW_MODEL_API_KEY
               valueFrom:
                 secretKeyRef: {name: hdflow, key: HDFLOW_MODEL_API_KEY}
+            - name: HDFLOW_LARGER_MODEL_API_KEY
+              valueFrom:
+                secretKeyRef: {name: hdflow, key: HDFLOW_LARGER_MODEL_API_KEY, optional: true}
             - {name: HDFLOW_SANDBOX_URL, value: "http://hdflow-sandbox:8002"}
             - name: HDFLOW_SANDBOX_TOKEN
               valueFrom:
