@@ -9,6 +9,7 @@ from typer.testing import CliRunner
 from hdflow_cli.main import app
 from hdflow_lab.calibration import runs
 from hdflow_lab.calibration.trial_file import read_trials
+from hdflow_worker import read_policy
 from tests.worker.reasoning.scripts import python
 
 
@@ -61,7 +62,24 @@ def test_a_method_that_is_not_offered_runs_by_name(calibrate, tmp_path):
     assert {trial.method for trial in trials} == {"interleaved", "chain"}
 
 
-def test_a_misspelt_method_is_refused(calibrate):
-    result = calibrate("chian=1")
-    assert result.exit_code == 1
-    assert "'chian' is no method" in result.output
+@pytest.mark.parametrize(
+    ("samples", "says"), [("chian=1", "'chian' is no method"), ("words=64 program=64 plain=64", "allows 200")]
+)
+def test_bad_samples_are_refused_before_any_is_made(calibrate, stack, samples, says):
+    result = calibrate(samples)
+    assert (result.exit_code, stack.engine.requests) == (1, [])
+    assert says in result.output
+
+
+def test_a_larger_model_is_surveyed_too(make_stack, tmp_path, monkeypatch):
+    monkeypatch.setattr(runs, "RUNS", 20)
+    stack = make_stack(workers=0)
+    stack.add_worker(larger_model_url=stack.engine.url, larger_model="large")
+    (problems := tmp_path / "problems.csv").write_text("problem,answer\nSix sevens?,42\nSeven sixes?,42\n")
+    arguments = f"calibrate {problems} --url {stack.url} --out {tmp_path}/policy.json --option python=false"
+    result = CliRunner().invoke(app, arguments.split(), catch_exceptions=False)
+    assert result.exit_code == 0, result.output
+    policy = read_policy(tmp_path / "policy.json")
+    assert (policy.small.model, policy.larger.model) == ("scripted", "large")
+    assert set(policy.larger.methods) == {"larger_chain", "larger_plain", "larger_thinking"}
+    assert {request.body["model"] for request in stack.engine.requests if "logprobs" in request.body} == {"scripted"}

@@ -41,4 +41,7 @@ async def survey(context: Context, ballot: Ballot, samples: Mapping[str, int]) -
         for method in sorted(methods, key=lambda method: method.kind != "thinking")
         for turn in range(samples.get(method.name, samples.get("larger" if method.is_larger else method.kind, 0)))
     ]
+    if (cap := context.job.trial_cap) and len(planned) > cap:
+        message = f"That is {len(planned)} trials a problem, and this service allows {cap}."
+        raise JobError("invalid_value", message, "options.survey")
     await run_until(lambda: False, (make(method, turn) for method, turn in planned), len(planned))
