@@ -6,7 +6,6 @@ HTTP_STATUS = {
     "context_length_exceeded": 400,
     "invalid_check": 400,
     "invalid_file": 400,
-    "invalid_schema": 400,
     "engine_rejected": 400,
     "engine_error": 502,
     "sandbox_error": 502,

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from opentelemetry import propagate
 
+from hdflow import schemas
 from hdflow.job import DEFAULT_POOL, Chat, Job
 from hdflow.request import SolveRequest
 from hdflow.settings import GatewaySettings
@@ -53,6 +54,7 @@ def within_caps(request: SolveRequest, settings: GatewaySettings) -> SolveReques
 
 def admit(request: SolveRequest, chat: Chat | None, settings: GatewaySettings) -> Job:
     request, pool = with_preset(request, settings.catalog)
+    _require_one_form(request)
     now = time.time()
     job = Job(
         id=uuid.uuid4().hex,
@@ -67,6 +69,17 @@ def admit(request: SolveRequest, chat: Chat | None, settings: GatewaySettings) -
     if settings.otlp_endpoint:
         propagate.inject(job.trace_context)
     return job
+
+
+def _require_one_form(request: SolveRequest) -> None:
+    if request.answer_schema is None:
+        return
+    if request.tests is not None:
+        raise Refusal(422, "invalid_value", "With tests the answer is code, so it has no schema.", "answer_schema")
+    try:
+        schemas.validator(request.answer_schema)
+    except ValueError as fault:
+        raise Refusal(422, "invalid_schema", f"answer_schema {fault}", "answer_schema") from None
 
 
 def _within(field: str, value: float | None, cap: float) -> None:

@@ -3,7 +3,6 @@
 from dataclasses import dataclass, field
 from typing import Any, Self
 
-from hdflow.errors import JobError
 from hdflow.job import Job
 from hdflow_worker.reasoning.reading.schema import Schema
 from hdflow_worker.reasoning.reading.values.locales import conventions_of
@@ -36,15 +35,10 @@ class Form:
         if forced and (schema := _usable(forced.get("parameters"), job)):
             return cls(schema=schema, function=forced)
         tools = {function["name"]: _usable(function.get("parameters"), job) for function in functions}
-        if request.answer_schema is not None:
-            try:
-                return cls(schema=_schema(request.answer_schema, job), tools=tools)
-            except ValueError as fault:
-                raise JobError("invalid_schema", f"answer_schema {fault}", "answer_schema") from None
         # A check beside a `response_format` is written for the bare answer.
         asked = (job.chat and job.chat.response_format) or {}
         definition = asked.get("json_schema", {}).get("schema") if is_ours and request.check is None else None
-        return cls(schema=_usable(definition, job), tools=tools)
+        return cls(schema=_usable(definition if request.answer_schema is None else request.answer_schema, job), tools=tools)
 
 
 def _forced(functions: list[Definition], choice: object, is_parallel: bool | None) -> Definition | None:
@@ -56,13 +50,9 @@ def _forced(functions: list[Definition], choice: object, is_parallel: bool | Non
     return None
 
 
-def _schema(definition: Definition, job: Job) -> Schema:
-    return Schema(definition, conventions_of(job.request.problem[:LONGEST_READ]))
-
-
 def _usable(definition: Definition | None, job: Job) -> Schema | None:
-    """Engines take schemas that are not strictly valid, so such a one is left to the engine."""
+    """Engines take formats and tools that are not strictly valid, so such a one is left to the engine."""
     try:
-        return _schema(definition, job) if definition else None
+        return None if definition is None else Schema(definition, conventions_of(job.request.problem[:LONGEST_READ]))
     except ValueError:
         return None

@@ -24,6 +24,7 @@ class Stage:
 
 TRIAGE = Stage(events.TRIAGE, "triage", "off", share=1 / 8)
 FORMULATE = Stage(events.FORMULATE, "formulate", "off", lead=ANSWER_LEAD)
+SHAPE = Stage(events.FORMULATE, "shape", "off")
 REPLY = Stage("reply", "reply", "off")
 DIRECT = Stage(events.DIRECT, "")
 
@@ -44,6 +45,7 @@ PROSE = Stage(TRIAL, "fast", lead=ANSWER_LEAD)
 DEBUG = Stage("debug", "debug", "off")
 REFINE = Stage("refine", "refine")
 RETHINK = Stage("refine", "rethink", lead=ANSWER_LEAD)
+MEND = Stage("refine", "mend")
 AGGREGATE = Stage("aggregate", "aggregate", lead="FINAL ASSESSMENT:")
 
 THINK = Stage(TRIAL, "think", "on", lead=ANSWER_LEAD)

@@ -69,8 +69,8 @@ async def attach(context: Context) -> None:
     above = "".join(f"{showing.attached(each)}\n\n" for each in attachments if not each.place)
     context.problem = above + problem + request.problem[end:]
     context.shows_all = not showing.in_part
-    if request.mode == "direct":
-        context.messages = _with_text_above(context.messages, above)
+    if above:
+        context.messages = with_text_above(context.messages, above)
     views = [(_title(each, view), view) for each in attachments for view in each.reading.views]
     if doubts := [f"{title}: {doubt}" for title, view in views for doubt in view.doubts]:
         context.warn("file_in_doubt", " ".join(doubts))
@@ -164,7 +164,7 @@ def _title(attachment: Attachment, view: View) -> str:
     return attachment.file.name + (f", sheet {view.sheet}" if view.sheet else "")
 
 
-def _with_text_above(messages: list[Message], text: str) -> list[Message]:
+def with_text_above(messages: list[Message], text: str) -> list[Message]:
     """A copy, with the text at the start of the last user turn."""
     at = max((at for at, message in enumerate(messages) if message["role"] == "user"), default=None)
     if at is None:

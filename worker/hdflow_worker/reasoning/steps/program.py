@@ -4,9 +4,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from hdflow.events import Call, Program
+from hdflow_worker.reasoning.reading.code import defines_something
 from hdflow_worker.reasoning.reading.givens import used_by
 from hdflow_worker.reasoning.reading.printed import NO_ANSWER, answer_printed
 from hdflow_worker.reasoning.reading.program import program_in
+from hdflow_worker.reasoning.reading.schema import Schema
 from hdflow_worker.reasoning.reading.sections import section
 from hdflow_worker.reasoning.runtime.context import Context
 from hdflow_worker.reasoning.runtime.stages import DEBUG, REFINE
@@ -20,6 +22,14 @@ from fractions import Fraction
 import datetime, itertools, json, math, re, sympy
 """
 PANDAS = "import pandas as pd\n"
+PRINTS_JSON = """\
+def print(*values, _print=print, _json=json, **options):
+    def plain(value):
+        if hasattr(value, "tolist") or hasattr(value, "__float__"):
+            return value.tolist() if hasattr(value, "tolist") else float(value)
+        return list(value) if isinstance(value, (set, frozenset)) else str(value)
+    _print(*(each if isinstance(each, str) else _json.dumps(each, default=plain) for each in values), **options)
+"""
 LONGEST_ERROR = 1000
 
 
@@ -30,6 +40,9 @@ class Execution:
     code: str
     run: Program
     problem: str = ""
+    schema: Schema | None = None
+    is_the_answer: bool = False
+    """Whether the code itself is what was asked for."""
 
     @property
     def error(self) -> str | None:
@@ -40,15 +53,18 @@ class Execution:
             return "The program ran out of memory."
         if self.run.status == "error":
             return self.run.stderr[-LONGEST_ERROR:].strip() or "The program exited with an error."
-        if NO_ANSWER.fullmatch(self.run.stdout.strip()):
+        if NO_ANSWER.fullmatch(self.run.stdout.strip()) and not self.is_the_answer:
             return "The program printed no result."
         return None
 
     @property
     def answer(self) -> str | None:
+        if self.is_the_answer:
+            return self.code
         if self.error or self.run.truncated:
             return None
-        return answer_printed(self.run.stdout.strip(), self.code, self.problem)
+        printed = answer_printed(self.run.stdout.strip(), self.code, self.problem)
+        return self.schema.read(self.run.stdout, printed) if self.schema else printed
 
     def as_trial(self, method: str, givens: str = "") -> Trial:
         source = f"{used_by(self.code, givens)}\n{self.code}".strip()
@@ -60,9 +76,11 @@ async def execute(context: Context, call: Call, givens: str = "", inputs: str = 
     """Runs the program in a reply, below the imports, the check, the code that sets its inputs, and the givens."""
     code = program_in(call.reply)
     head = IMPORTS + (PANDAS if "pd." in code else "") + check.definition(context) + inputs + used_by(code, givens)
-    return Execution(
-        code, await context.run(call.trial, f"{head.strip()}\n\n{code}\n", call.expert), context.request.problem
-    )
+    form = context.form
+    head = f"{head.strip()}\n{PRINTS_JSON if form.schema else ''}"
+    run = await context.run(call.trial, f"{head}\n{code}\n", call.expert)
+    is_the_answer = (form.is_code or (context.has_check and "print(" not in code)) and defines_something(code)
+    return Execution(code, run, context.request.problem, form.schema, is_the_answer)
 
 
 async def debug(context: Context, failed: Execution, error: str, givens: str = "") -> Execution:

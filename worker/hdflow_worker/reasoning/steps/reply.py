@@ -1,96 +1,115 @@
-"""Writes the assistant's turn for a job that came as a chat completion."""
+"""Writes the assistant's turn for a job that came as a chat, by the model where the caller has a format of its own."""
 
-import re
+import json
+from typing import Any
 
 from hdflow.errors import JobError
 from hdflow.events import Call
 from hdflow.job import Chat
 from hdflow.result import Reply, Solution
-from hdflow_worker.reasoning.reading.sections import without_markers
+from hdflow_worker.reasoning.reading.fields import as_text, values_in, voted_fields
+from hdflow_worker.reasoning.reading.rewritten import asks_for_a_format, concluded, mentions
 from hdflow_worker.reasoning.runtime.budget import OutOfTokens
 from hdflow_worker.reasoning.runtime.context import Context
 from hdflow_worker.reasoning.runtime.stages import REPLY
+from hdflow_worker.reasoning.steps.plain_reply import bare, before_stop, plain_reply, readable
+from hdflow_worker.reasoning.voting.text import TextAnswers
 
 MOST_HELD_BACK = 1024
-# Within a line, only capitals tell the marker from a phrase such as "to get the final answer: add them".
-ANSWER_MARKER = r"^[#*_ ]{0,8}(?i:final[ _]answer)[*_ ]{0,3}(?::|$)|[*_ ]{0,3}FINAL[ _]ANSWER[*_ ]{0,3}:"
-ANSWER_BELOW = r'[*_ ]{0,8}(?:\n|```|""")(?s:.*)'
-MARKED_ANSWER = re.compile(rf"(?:{ANSWER_MARKER})(?:{ANSWER_BELOW}|.*)", re.MULTILINE)
-VERDICT_LINE = re.compile(r"[#*_ ]{0,8}FINAL[ _](?:ASSESSMENT|EVALUATION)\W{0,12}(?:is\W{1,6})?(?:YES|NO)\b.*", re.I)
 
 
 def hold_back_tokens(context: Context, chat: Chat) -> None:
     """Keeps a part of the budget for a reply that the model has to write."""
-    if chat.response_format or context.instructions:
+    if chat.response_format or context.form.schema or _has_own_format(context):
         context.budget.held_back = int(min(MOST_HELD_BACK, context.budget.limit / 3))
 
 
 async def write(context: Context, chat: Chat, solution: Solution) -> Reply:
-    """The working and the answer as they are, unless the caller's instructions or format call for rewriting."""
+    """Where the reply cannot be made to state the answer, it takes the verification off the solution."""
     context.budget.held_back = 0
-    if not (chat.response_format or (context.instructions and solution.answer)):
-        return plain_reply(context, chat, solution)
-    call = await _rewrite(context, chat, solution)
-    if call is None:
-        return plain_reply(context, chat, solution)
-    if chat.response_format:
-        content = call.reply.strip()
-    else:
-        content = _readable(call.reply, None)
-        # In rewriting, a small model may change the answer or leave it out.
-        if not (call.is_whole and _states(content, solution.answer or "")):
-            return plain_reply(context, chat, solution)
-    thinking = context.usage.completion_tokens - call.usage.completion_tokens
-    return _finished(content, chat, is_cut_short=not call.is_whole, reasoning_tokens=thinking)
+    form, answer, written = context.form, solution.answer, None
+    if form.schema and answer is None:
+        await _fill_in(context, solution)
+    elif form.schema or form.tools:
+        pass
+    elif chat.response_format:
+        written = await _as_json(context, chat, solution)
+    elif answer and _has_own_format(context) and not (form.is_code or bare(context, answer)):
+        written = await _as_instructed(context, chat, solution)
+    return written or plain_reply(context, chat, solution)
 
 
-def plain_reply(context: Context, chat: Chat, solution: Solution) -> Reply:
-    """A reply that costs no call."""
-    thinking = context.usage.completion_tokens
-    if chat.response_format:
-        return Reply(content="", finish_reason="length", reasoning_tokens=thinking)
-    content = _readable(solution.explanation or "", solution.answer)
-    return _finished(
-        content, chat, is_cut_short=bool(solution.stopped_by) or solution.answer is None, reasoning_tokens=thinking
-    )
+def _has_own_format(context: Context) -> bool:
+    return bool(context.instructions) or asks_for_a_format(context.request.problem)
 
 
-async def _rewrite(context: Context, chat: Chat, solution: Solution) -> Call | None:
+async def _fill_in(context: Context, solution: Solution) -> None:
+    """No trial gave a value, and the caller's parser needs one."""
+    schema = context.form.schema
+    if schema and (call := await _rewrite(context, solution, schema.response_format)):
+        solution.answer = schema.read(call.reply)
+        solution.value = solution.answer and json.loads(solution.answer)
+
+
+async def _as_json(context: Context, chat: Chat, solution: Solution) -> Reply | None:
+    if not (call := await _rewrite(context, solution, chat.response_format)):
+        return None
+    content = call.reply.strip()
+    fields = [as_text(field) for value in values_in(content)[:1] for field in voted_fields(value).values()]
+    answer = solution.answer
+    is_same_value = answer and values_in(answer) and values_in(answer) == values_in(content)
+    if answer and not (is_same_value or await _is_among(context, answer, [content, *fields])):
+        solution.verified_by = solution.confidence = None
+        context.warn("reply_differs", "The JSON in the reply does not hold the answer that the trials reached.")
+    return _finished(context, chat, call, content)
+
+
+async def _as_instructed(context: Context, chat: Chat, solution: Solution) -> Reply | None:
+    """In rewriting, a small model may change the answer or leave it out."""
+    answer = solution.answer or ""
+    for sampled in (False, True):
+        if not (call := await _rewrite(context, solution, None, sampled)) or not call.is_whole:
+            break
+        content = before_stop(readable(call.reply), chat.stop)
+        stated = concluded(content)
+        if mentions(stated or content, answer) or (stated and await _is_among(context, answer, [stated])):
+            return _finished(context, chat, call, content)
+    return None
+
+
+async def _is_among(context: Context, answer: str, stated: list[str]) -> bool:
+    answers = TextAnswers(context)
+    return any([await answers.agree(answer, each) for each in stated])
+
+
+async def _rewrite(
+    context: Context, solution: Solution, response_format: dict[str, Any] | None, sampled: bool = False
+) -> Call | None:
     """None if the plain reply has to do."""
     try:
         return await context.ask(
             REPLY,
             REPLY.name,
-            fields={"response_format": chat.response_format} if chat.response_format else None,
-            working=_readable(solution.explanation or "", None),
+            sampled=sampled,
+            fields={"response_format": response_format} if response_format else None,
+            working=readable(solution.explanation or ""),
             answer=solution.answer,
-            response_format=chat.response_format,
+            response_format=response_format,
         )
     except OutOfTokens:
         return None
     except JobError as failure:
-        if not chat.response_format:
+        if not response_format:
             return None
         if failure.error.code == "engine_rejected":
             failure.error.param = "response_format"
         raise
 
 
-def _readable(working: str, answer: str | None) -> str:
-    """The working less the markers that are meant for us, and then the answer."""
-    text = VERDICT_LINE.sub("", MARKED_ANSWER.sub("", without_markers(working))).strip()
-    if answer is None:
-        return text
-    separator = "\n\n" if "\n" in answer else " "
-    return f"{text}\n\n**Answer:**{separator}{answer}".strip()
-
-
-def _states(content: str, answer: str) -> bool:
-    """Whether the answer is there by itself: 4 is not in 42, 4.5 or -4."""
-    return re.search(rf"(?<![\w-])(?<!\d[.,]){re.escape(answer)}(?!\w|[.,]\d)", content, re.ASCII | re.I) is not None
-
-
-def _finished(content: str, chat: Chat, is_cut_short: bool, reasoning_tokens: int) -> Reply:
-    stop_at = min((content.index(stop) for stop in chat.stop if stop in content), default=None)
-    finish_reason = "length" if is_cut_short and stop_at is None else "stop"
-    return Reply(content=content[:stop_at], finish_reason=finish_reason, reasoning_tokens=reasoning_tokens)
+def _finished(context: Context, chat: Chat, call: Call, content: str) -> Reply:
+    kept = before_stop(content, chat.stop)
+    return Reply(
+        content=kept,
+        finish_reason="stop" if call.is_whole or kept != content else "length",
+        reasoning_tokens=context.usage.completion_tokens - call.usage.completion_tokens,
+    )

@@ -1,0 +1,52 @@
+"""What a caller asks of the reply's form, and what a reply in that form states."""
+
+import re
+
+from hdflow_worker.reasoning.reading.answer import extract, lone_answer
+
+LONGEST_READ = 2000
+BARE = re.compile(
+    r"""\b(?:only|just)\ (?:with\ |give\ |return\ |output\ )?(?:the|a)\ (?:final\ |single\ )?
+          (?P<first>number|answer|result|letter|value|word) \ ?(?:[.,;!)\n]|\Z)     # Reply with only the number.
+    | \b(?P<last>number|answer|result|letter|value)\ (?:only|alone) \ ?(?:[.,;!)\n]|\Z)""",
+    re.VERBOSE | re.IGNORECASE,
+)
+FORMAT = re.compile(
+    r"""\b(?:reply|respond|answer|output|return|format|wrap|put|end|begin|start)\b [^.?\n]{,60}
+        (?: \b(?:format|template|form|tags?|sentences?|words?|line|json|yaml|xml|csv|markdown|table|bullets?)\b
+          | <\w+> | \[\[ | \\boxed )                                                # Respond in one sentence.
+    | \bnothing\ else\b | \b(?:no|without)\ (?:explanation|working|steps)""",
+    re.VERBOSE | re.IGNORECASE,
+)
+NUMBER = re.compile(r"-?\d(?:[\d.,/]*\d)?")
+DRESS = re.compile(r"\[\[ ## \w+ ## \]\]|</?\w+>")
+"""DSPy's headings, and tags."""
+
+
+def bare_reply(request: str, answer: str) -> str | None:
+    """The whole reply, if the request wants the answer and nothing else."""
+    if not (asked := BARE.search(_ends(request))):
+        return None
+    numbers = NUMBER.findall(answer)
+    is_number = (asked["first"] or asked["last"]).lower() == "number" and len(numbers) == 1
+    # A sign of currency or a unit can go, but a word such as "million" is part of the number.
+    return numbers[0] if is_number and not re.search(r"[\\^(]|illion|thousand|\d[kKM]\b|-\D", answer) else answer
+
+
+def asks_for_a_format(request: str) -> bool:
+    return bool(FORMAT.search(_ends(request)))
+
+
+def concluded(reply: str) -> str | None:
+    """The answer with which a reply ends, whatever its headings."""
+    text = DRESS.sub("\n", reply).strip()
+    return extract(reply) or lone_answer(text)
+
+
+def mentions(text: str, answer: str) -> bool:
+    """Whether the answer is there by itself: 4 is not in 42, 4.5 or -4."""
+    return re.search(rf"(?<![\w-])(?<!\d[.,]){re.escape(answer)}(?!\w|[.,]\d)", text, re.ASCII | re.I) is not None
+
+
+def _ends(request: str) -> str:
+    return request if len(request) <= 2 * LONGEST_READ else f"{request[:LONGEST_READ]}\n{request[-LONGEST_READ:]}"
