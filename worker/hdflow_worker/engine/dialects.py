@@ -4,6 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from hdflow.job import Message
+from hdflow_worker.reasoning.reading.thinking import Splitter
+from hdflow_worker.reasoning.runtime.fitting import text_of
+
 Request = dict[str, Any]
 
 STREAMING = {"stream": True, "stream_options": {"include_usage": True}}
@@ -20,6 +24,8 @@ class Dialect:
     switches_by_effort: bool = False
     """Whether `reasoning_effort` switches thinking, where others take an argument for the chat template."""
     can_continue: bool = True
+    writes_thinking_marks: bool = False
+    """Whether it marks the thinking of a continued turn itself, and so wants that apart from the text."""
     has_prefix_cache: bool = True
 
     def write(self, request: Request) -> Request:
@@ -31,7 +37,15 @@ class Dialect:
         switch = (request.get("chat_template_kwargs") or {}).get("enable_thinking")
         if self.switches_by_effort and isinstance(switch, bool):
             body.setdefault("reasoning_effort", "medium" if switch else "none")
+        if self.writes_thinking_marks and request.get("continue_final_message"):
+            body["messages"] = [*request["messages"][:-1], _with_thinking_apart(request["messages"][-1])]
         return body | dict(self.streaming)
+
+
+def _with_thinking_apart(turn: Message) -> Message:
+    thinking, text = Splitter().feed(text_of(turn))
+    # With no text at all, the engine would leave the thinking open.
+    return turn | {"reasoning_content": f"\n{thinking.strip()}\n", "content": f"\n\n{text}"} if thinking else turn
 
 
 VLLM = Dialect("vLLM", CONTINUOUS)
@@ -40,6 +54,7 @@ LLAMA_CPP = Dialect(
     "llama.cpp",
     STREAMING | {"timings_per_token": True},
     {"thinking_token_budget": "reasoning_budget_tokens", "repetition_penalty": "repeat_penalty"},
+    writes_thinking_marks=True,
 )
 OLLAMA = Dialect("Ollama", renamed={"thinking_token_budget": None}, switches_by_effort=True, can_continue=False)
 OTHER = Dialect(

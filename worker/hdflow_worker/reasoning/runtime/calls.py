@@ -23,7 +23,7 @@ from hdflow_worker.reasoning.runtime.retries import retried
 from hdflow_worker.reasoning.runtime.stages import DIRECT, Stage
 from hdflow_worker.reasoning.runtime.steering import Thought
 
-# An engine that keeps the budget itself needs a few tokens to close the thinking.
+# Between the worker's limit on thinking and the engine's, so that the first has closed it before the second does.
 GRACE_TOKENS = 8
 MOST_KEPT_FOR_CLOSING = 256
 
@@ -92,7 +92,7 @@ class Calls:
             closed = replace(question, request=request, thought=Thought(None, expected=False, tokens=room))
             return (await retried(question.model, partial(self._stream, closed, room, room, is_closing=True)))[0]
 
-        if question.served.can_continue and question.served.habits.profile.marks:
+        if _can_continue(question):
             try:
                 return await ask(as_continuation=True)
             except JobError as refusal:
@@ -104,8 +104,12 @@ class Calls:
     async def _stream(self, question: Question, cap: int, thinking: int, is_closing: bool = False) -> tuple[Call, int]:
         """The call, and the tokens for which it thought."""
         request = {"max_tokens": cap, **question.request}
-        if question.thought.expected and thinking < cap:
-            request["thinking_token_budget"] = thinking
+        # An engine closes the thinking in mid-sentence, after which a model may think on in its reply. So the worker
+        # closes it first where it can, and the engine's budget only stands behind that.
+        grace = min(GRACE_TOKENS, thinking // 16)
+        by_engine, thinking = (thinking + grace + 1, thinking) if _can_continue(question) else (thinking, thinking + grace)
+        if question.thought.expected and by_engine < cap:
+            request["thinking_token_budget"] = by_engine
         asking = Asking(
             call=self._journal.next_call_number(),
             stage=question.stage.name,
@@ -116,7 +120,6 @@ class Calls:
         is_ours, draft = question.stage is not DIRECT, Draft(_splitter(question), self._request.problem)
         live = Live(asking.call, draft, self._journal.announce) if self._request.stream else None
         started, is_capped = time.monotonic(), request["max_tokens"] is not None
-        thinking += min(GRACE_TOKENS, thinking // 16)
         try:
             async with aclosing(question.model.stream(asking.stage, request)) as chunks:
                 async for chunk in chunks:
@@ -144,6 +147,10 @@ class Calls:
         if not is_closing and (draft.has_thought or call.is_whole):
             question.served.habits.observe(question.thought.asked, draft.has_thought, draft.is_opened)
         return call, draft.thinking_tokens
+
+
+def _can_continue(question: Question) -> bool:
+    return question.served.can_continue and question.served.habits.profile.marks is not None
 
 
 def _shares(question: Question, granted: int) -> tuple[int, int]:
