@@ -1,0 +1,81 @@
+"""Answers that are code."""
+
+import pytest
+
+from hdflow import APIError
+from hdflow_worker.reasoning.reading.code import code_in
+from tests.worker.reasoning.scripts import events, prompts, python
+
+TASK = "Write a Python function add(a, b) that returns the sum."
+RIGHT, WRONG = "def add(a, b):\n    return a + b", "def add(a, b):\n    return a - b"
+TESTS = "assert add(2, 3) == 5"
+
+
+def test_the_code_is_what_defines_things_last():
+    blocks = ["import math", WRONG, RIGHT, "print(add(1, 2))", "def test_add():\n    assert add(1, 1) == 2"]
+    assert code_in("\nThen:\n".join(map(python, blocks))) == f"import math\n\n\n{RIGHT}"
+    assert (code_in(RIGHT), code_in("Add them.")) == (RIGHT, None)
+
+
+@pytest.mark.parametrize("mode", ["direct", "fast", "slow", "hybrid", "eop", "auto"])
+def test_with_tests_the_answer_is_the_code_in_the_fence(stack, mode):
+    stack.engine.script(default=f"Here it is.\n{python(RIGHT)}\nFINAL ANSWER: add")
+    result = stack.client.solve(TASK, mode=mode, tests=TESTS)
+    assert (result.answer, result.verified_by, result.confidence) == (RIGHT, "check", 1)
+    assert TESTS in stack.engine.requests[0].prompt
+
+
+def test_a_failure_goes_back_to_the_model_with_what_the_code_gave(stack):
+    stack.engine.script(trial=python(WRONG), refine=python(RIGHT))
+    assert stack.client.solve(TASK, tests=TESTS).answer == RIGHT
+    assert WRONG in prompts(stack, "refine")[0]
+    assert "add(2, 3) == 5, but the left side is -1" in prompts(stack, "refine")[0]
+    assert stack.engine.stages == ["trial", "refine"]
+
+
+@pytest.mark.parametrize(
+    "tests",
+    [
+        "def test_sum():\n    assert add(2, 3) == 5",
+        "class TestAdd:\n    def test_sum(self):\n        assert add(2, 3) == 5",
+        "import unittest\nclass Sums(unittest.TestCase):\n    def test_sum(self):\n        self.assertEqual(add(2, 3), 5)",
+    ],
+)
+def test_tests_in_functions_and_classes_are_run(stack, tests):
+    stack.engine.script(fast=[python(WRONG), python(RIGHT)])
+    assert [stack.client.solve(TASK, mode="fast", tests=tests).verified_by for _ in range(2)] == [None, "check"]
+
+
+@pytest.mark.parametrize("escape", ["raise SystemExit", "import os; os._exit(0)"])
+def test_code_that_exits_does_not_pass(stack, escape):
+    stack.engine.script(fast=python(f"{WRONG}\n{escape}"))
+    result = stack.client.solve(TASK, mode="fast", tests=TESTS)
+    assert (result.verified_by, [warning.code for warning in result.warnings]) == (None, ["check_failed"])
+
+
+def test_tests_that_are_not_python_are_refused_before_any_token(stack):
+    with pytest.raises(APIError, match="SyntaxError") as refusal:
+        stack.client.solve(TASK, tests="assert add(2, 3")
+    assert (refusal.value.status_code, refusal.value.error.param, stack.engine.requests) == (400, "tests", [])
+
+
+@pytest.mark.parametrize("mode", ["fast", "eop", "auto"])
+def test_a_check_that_runs_the_answer_gets_the_code(stack, mode):
+    stack.engine.script(default=f"Here it is.\n{python(RIGHT)}")
+    check = "def check(answer):\n    exec(answer, names := {})\n    return names['add'](2, 3) == 5"
+    result = stack.client.solve(TASK, mode=mode, check=check, options={"trials": 2})
+    assert (result.answer, result.verified_by) == (RIGHT, "check")
+    assert len(stack.engine.requests) <= 2
+
+
+def test_a_check_that_misses_one_name_on_every_answer_stops_the_job(stack):
+    result = stack.client.solve("6 * 7?", check="def check(answer):\n    return math.isclose(float(answer), 42)")
+    assert (result.answer, result.verified_by) == ("42", None)
+    assert "NameError: name 'math' is not defined" in result.warnings[0].message
+    assert len(events(stack, result, "verdict")) == 3
+
+
+def test_a_name_that_comes_from_the_answer_is_no_fault_of_the_check(stack):
+    stack.engine.script(default=[*["FINAL ANSWER: x + 1"] * 9, "FINAL ANSWER: 6 * 7"])
+    check = "def check(answer):\n    return eval(answer) == 42"
+    assert stack.client.solve("Make 42.", check=check, options={"python": False}).verified_by == "check"

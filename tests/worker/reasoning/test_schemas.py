@@ -1,0 +1,161 @@
+"""Answers that are JSON, and replies in the caller's own format."""
+
+import json
+
+import pytest
+
+from hdflow import APIError
+from hdflow_worker.reasoning.reading.schema import Schema
+from tests.worker.reasoning.scripts import prompts, python
+
+PROBLEM = "An order of 17 boxes at 23 each was placed by Ada. What is the total?"
+
+
+def record(**types):
+    properties = {name: {"type": kind} if isinstance(kind, str) else kind for name, kind in types.items()}
+    return {"type": "object", "properties": properties, "required": list(types), "additionalProperties": False}
+
+
+TOTAL = record(total="integer")
+ORDER = record(buyer="string", total="number", reason="string")
+
+
+def by_method(in_words, in_a_program):
+    return lambda request: python(in_a_program) if "Write the Python program" in request.prompt else in_words
+
+
+def chat(stack, *system, problem=PROBLEM, **fields):
+    messages = [*({"role": "system", "content": text} for text in system), {"role": "user", "content": problem}]
+    body = stack.http.post("/v1/chat/completions", json={"model": "hdflow", "messages": messages, **fields}).json()
+    return body["choices"][0]["message"]["content"], body["hdflow"]
+
+
+@pytest.mark.parametrize(
+    ("schema", "text", "stated", "value"),
+    [
+        (TOTAL, 'First {"total": 1}, but then\n```json\n{"total": "391", "extra": 1}\n```', None, {"total": 391}),
+        (TOTAL, "", "$1,391", {"total": 1391}),
+        (TOTAL, "", "391.0", {"total": 391}),
+        (TOTAL, "", "391.5", None),
+        (TOTAL, '{"orders": [{"total": 5}, {"tot', None, None),
+        (record(share="number"), "", "20%", None),
+        (record(share="number"), '{"share": NaN} {"share": 1e999}', None, None),
+        (record(paid="boolean"), "", "Yes", {"paid": True}),
+        (record(size={"enum": ["Small", "Large"]}), "", "large", {"size": "Large"}),
+        (record(zip="string"), '{"zip": 10115}', None, {"zip": "10115"}),
+        (record(due={"type": "string", "format": "date"}), '{"due": "soon"}', None, None),
+        ({"properties": {"a": {}}}, '{"a": 1} fits {"type": "object"}', None, {"a": 1}),
+        ({"type": "array", "items": {"$ref": "#/$defs/t"}, "$defs": {"t": TOTAL}}, '[{"total": "2"}]', None, [{"total": 2}]),
+        (record(n={"anyOf": [{"type": "integer"}, {"type": "null"}]}), '{"n": "7"}', None, {"n": 7}),
+        ({"type": "string"}, "", "Paris", "Paris"),
+        ({"type": "array"}, "[" * 30_000, None, None),
+        ({"type": "string", "pattern": "^(?=a)(a+)+$"}, "", "a" * 60 + "!", None),
+    ],
+)
+def test_a_value_is_read_and_its_plain_slips_are_mended(schema, text, stated, value):
+    assert json.loads(Schema(schema).read(text, stated) or "null") == value
+
+
+def test_the_vote_passes_over_free_text_and_rounding(stack):
+    stack.engine.script(
+        trial=by_method(
+            'FINAL ANSWER: {"buyer": "Ada", "total": 391.33, "reason": "17 times 23"}',
+            'import numpy\nprint({"buyer": "ada", "total": numpy.float64(391 + 1 / 3), "reason": "a product"})',
+        )
+    )
+    result = stack.client.solve(PROBLEM, answer_schema=ORDER)
+    assert (result.verified_by, result.route, len(result.candidates)) == ("agreement", "fast", 1)
+    assert (result.value["buyer"].lower(), result.value["total"]) == ("ada", 391.33)
+    assert json.loads(result.answer) == result.value
+    assert set(stack.engine.stages) == {"trial"}
+    assert all('"buyer"' in prompt for prompt in prompts(stack, "trial"))
+
+
+def test_each_field_is_won_by_its_own_majority(stack):
+    drafts = [{"a": 101, "b": 200, "c": 300}, {"a": 100, "b": 201, "c": 300}, {"a": 100, "b": 200, "c": 301}]
+    stack.engine.script(trial=[f"FINAL ANSWER: {json.dumps(draft)}" for draft in drafts])
+    schema = record(a="integer", b="integer", c="integer")
+    result = stack.client.solve(PROBLEM, answer_schema=schema, options={"trials": 3, "python": False})
+    assert (result.value, result.verified_by) == ({"a": 100, "b": 200, "c": 300}, None)
+
+
+def test_a_short_string_that_differs_splits_the_vote(stack):
+    reply = '{{"buyer": "{}", "total": 391, "reason": "It is so."}}'.format
+    stack.engine.script(trial=by_method(reply("Ada"), f"print({reply('Bob')})"))
+    result = stack.client.solve(PROBLEM, answer_schema=ORDER, options={"trials": 2})
+    assert (result.verified_by, len(result.candidates)) == (None, 2)
+
+
+@pytest.mark.parametrize("mode", ["direct", "fast", "slow", "hybrid", "eop"])
+def test_every_mode_gives_a_value(stack, mode):
+    stack.engine.script(trial=by_method("FINAL ANSWER: 42", "print(6 * 7)"), judge="FINAL EVALUATION: YES")
+    assert stack.client.solve(PROBLEM, mode=mode, answer_schema=TOTAL, options={"trials": 2}).value == {"total": 42}
+
+
+def test_working_without_a_value_is_restated_under_the_schema(stack):
+    stack.engine.script(fast="Ada owes 391.", formulate='{"buyer": "Ada", "total": 391, "reason": "She ordered."}')
+    assert stack.client.solve(PROBLEM, mode="fast", answer_schema=ORDER).value["total"] == 391
+    assert stack.engine.requests[-1].body["response_format"]["json_schema"]["schema"] == ORDER
+
+
+def doubling(levels):
+    parts = {f"d{at}": {"allOf": [{"$ref": f"#/$defs/d{at + 1}"}] * 2} for at in range(levels)}
+    return {"$ref": "#/$defs/d0", "$defs": parts | {f"d{levels}": {}}}
+
+
+@pytest.mark.parametrize(
+    ("schema", "cause"),
+    [
+        ({"type": "whole"}, "is no JSON Schema"),
+        ({"$ref": "#/$defs/missing"}, "is no JSON Schema"),
+        ({"$ref": "other.json"}, "is no JSON Schema"),
+        ({"description": "x" * 60_000}, "may have 50000 bytes"),
+        (doubling(40), "parts"),
+    ],
+)
+def test_a_bad_schema_is_refused_at_once(stack, schema, cause):
+    with pytest.raises(APIError, match=cause) as refusal:
+        stack.client.solve(PROBLEM, answer_schema=schema)
+    assert (refusal.value.status_code, refusal.value.error.param) == (422, "answer_schema")
+
+
+def test_a_reply_in_a_schema_is_what_won_and_no_rewriting_of_it(stack):
+    stack.engine.script(trial=by_method("FINAL ANSWER: 391", "print(17 * 23)"), reply='{"total": 319}')
+    content, job = chat(stack, response_format={"type": "json_schema", "json_schema": {"name": "t", "schema": TOTAL}})
+    assert (json.loads(content), job["answer"], job["verified_by"]) == ({"total": 391}, "391", "agreement")
+
+
+@pytest.mark.parametrize(("total", "verified_by"), [("391.0", "agreement"), ("319", None)])
+def test_json_without_a_schema_is_verified_only_if_it_holds_the_answer(stack, total, verified_by):
+    written = f'{{"steps": "17 * 23 = 391", "total": {total}}}'
+    stack.engine.script(triage="problem", trial=by_method("FINAL ANSWER: 391", "print(17 * 23)"), reply=written)
+    content, job = chat(stack, response_format={"type": "json_object"})
+    assert (content, job["verified_by"], job["confidence"] is None) == (written, verified_by, not verified_by)
+
+
+def test_sections_of_the_callers_survive_if_they_end_in_the_answer(stack):
+    sections = "[[ ## reasoning ## ]]\n17 * 23 = 391\n\n[[ ## answer ## ]]\n{}\n\n[[ ## completed ## ]]".format
+    stack.engine.script(fast="FINAL ANSWER: 391", reply=[sections("319"), sections("391.0")])
+    assert chat(stack, "Write each field under its heading.", model="hdflow-fast")[0] == sections("391.0")
+
+
+@pytest.mark.parametrize(
+    ("request_", "answer", "content"),
+    [
+        ("Reply with only the number.", "$391", "391"),
+        ("Number only, please.", "3 million", "3 million"),
+        ("Give just the answer", "391 euros", "391 euros"),
+        ("Put it in <total> tags.", "391", "<total>391</total>"),
+    ],
+)
+def test_a_format_in_the_users_own_message_survives(stack, request_, answer, content):
+    stack.engine.script(fast=f"I multiply.\nFINAL ANSWER: {answer}", reply="<total>391</total>")
+    assert chat(stack, problem=f"{PROBLEM} {request_}", model="hdflow-fast")[0] == content
+
+
+@pytest.mark.parametrize("stop", ["\n\n", "\n", "Answer", "out"])
+def test_a_stop_sequence_ends_the_working_and_spares_the_answer(stack, stop):
+    stack.engine.script(fast="I work it out.\n\nIt takes a while.\nFINAL ANSWER: 391")
+    content, _ = chat(stack, model="hdflow-fast", stop=[stop])
+    assert content.endswith("391")
+    assert stop not in content

@@ -1,0 +1,157 @@
+"""The ways in which engines differ, against mocks that behave as their sources say."""
+
+import json
+from contextlib import asynccontextmanager
+
+import pytest
+from aiohttp import web
+from aiohttp.test_utils import TestServer
+
+from hdflow.errors import JobError
+from hdflow_worker import Engine
+from hdflow_worker.reasoning.runtime.ports import Transient
+
+HELLO = [{"role": "user", "content": "Hello"}]
+THINKING_OFF = {"chat_template_kwargs": {"enable_thinking": False}}
+
+
+def stream(finish_reason="stop", prompt_tokens=5, **delta):
+    usage = {"prompt_tokens": prompt_tokens, "completion_tokens": 1}
+    chunk = {"choices": [{"delta": delta or {"content": "Hi"}, "finish_reason": finish_reason}], "usage": usage}
+    return web.Response(text=f"data: {json.dumps(chunk)}\n\ndata: [DONE]\n\n")
+
+
+def refusal(message, status=400, **headers):
+    return web.json_response({"error": {"message": message}}, status=status, headers=headers)
+
+
+@asynccontextmanager
+async def engine_of(cards, reply=lambda body: stream(), shown=None):
+    """Yields a client, and the bodies that the engine has received."""
+    bodies = []
+
+    async def complete(request):
+        bodies.append(await request.json())
+        return reply(bodies[-1])
+
+    async def models(_):
+        return web.json_response({"data": cards})
+
+    async def show(request):
+        return web.json_response((shown or {}).get((await request.json())["model"], {}))
+
+    app = web.Application()
+    app.add_routes([web.get("/v1/models", models), web.post("/v1/chat/completions", complete)])
+    app.add_routes([web.post("/api/show", show)])
+    async with TestServer(app) as server:
+        engine = Engine(str(server.make_url("/v1")))
+        try:
+            yield engine, bodies
+        finally:
+            await engine.aclose()
+
+
+async def ask(engine, messages=HELLO, **fields):
+    return [chunk async for chunk in engine.stream("test", {"messages": messages, "max_tokens": 50, **fields})]
+
+
+@pytest.mark.parametrize(
+    ("owner", "expected"),
+    [
+        ("vllm", {"thinking_token_budget": 9}),
+        ("llamacpp", {"reasoning_budget_tokens": 9}),
+        ("sglang", {"custom_params": {"thinking_budget": 9}}),
+        ("library", {"reasoning_effort": "none"}),
+        ("openai", {"reasoning_effort": "none"}),
+    ],
+)
+async def test_each_engine_gets_its_own_fields_for_thinking(owner, expected):
+    async with engine_of([{"id": "m", "owned_by": owner}]) as (engine, bodies):
+        await ask(engine, thinking_token_budget=9, **THINKING_OFF)
+    names = ("thinking_token_budget", "reasoning_budget_tokens", "custom_params", "reasoning_effort")
+    assert {name: bodies[0][name] for name in names if name in bodies[0]} == expected
+
+
+async def test_llama_cpp_gets_the_thinking_of_a_continued_turn_apart():
+    turn = {"role": "assistant", "content": "<think>\nHm.\n</think>\n\nFINAL ANSWER:"}
+    async with engine_of([{"id": "m", "owned_by": "llamacpp"}]) as (engine, bodies):
+        await ask(engine, [*HELLO, turn], continue_final_message=True)
+    assert bodies[0]["messages"][-1] == turn | {"reasoning_content": "\nHm.\n", "content": "\n\nFINAL ANSWER:"}
+
+
+@pytest.mark.parametrize("field", ["reasoning", "reasoning_content"])
+async def test_thinking_is_read_from_either_field(field):
+    async with engine_of([{"id": "m"}], lambda body: stream(**{field: "Hm."})) as (engine, _):
+        assert [(chunk.reasoning, chunk.text) for chunk in await ask(engine)] == [("Hm.", "")]
+
+
+@pytest.mark.parametrize(
+    ("field", "value", "message"),
+    [
+        ("thinking_token_budget", 9, "thinking_token_budget requires --reasoning-parser to be set."),
+        ("reasoning_effort", "none", "reasoning_effort='none' is not supported by this model."),
+        ("max_tokens", 50, "Unsupported parameter: 'max_tokens'. Use 'max_completion_tokens' instead."),
+        ("temperature", 0, "Unsupported value: 'temperature' does not support 0 with this model."),
+    ],
+)
+async def test_a_field_that_an_engine_refuses_is_left_out_from_then_on(field, value, message):
+    cards = [{"id": "m", "owned_by": "vllm"}]
+    async with engine_of(cards, lambda body: refusal(message) if field in body else stream()) as (engine, bodies):
+        for _ in range(2):
+            assert (await ask(engine, **{field: value}))[0].text == "Hi"
+    assert [field in body for body in bodies] == [True, False, False]
+    assert bodies[-1].get("max_tokens", bodies[-1].get("max_completion_tokens")) == 50
+
+
+async def test_a_template_that_refuses_a_system_turn_gets_it_in_the_users():
+    def reply(body):
+        return refusal("System role not supported") if body["messages"][0]["role"] == "system" else stream()
+
+    async with engine_of([{"id": "m"}], reply) as (engine, bodies):
+        await ask(engine, [{"role": "system", "content": "Be brief."}, *HELLO])
+    assert bodies[-1]["messages"] == [{"role": "user", "content": "Be brief.\n\nHello"}]
+
+
+async def test_ollamas_embedder_is_passed_over_and_its_default_context_is_assumed():
+    cards = [{"id": name, "owned_by": "library"} for name in ("vectors:latest", "qwen3:4b")]
+    shown = {"vectors:latest": {"capabilities": ["embedding"]}, "qwen3:4b": {"capabilities": ["completion"]}}
+    async with engine_of(cards, shown=shown) as (engine, _):
+        served = await engine.served()
+    assert (served.name, served.context_length, served.habits.profile.name) == ("qwen3:4b", 4096, "qwen3")
+
+
+async def test_a_prompt_that_the_engine_cut_short_is_an_error():
+    long = [{"role": "user", "content": "The code is 391. " + "filler " * 5200 + "What is the code?"}]
+    async with engine_of([{"id": "m"}], lambda body: stream(prompt_tokens=2050)) as (engine, _):
+        with pytest.raises(JobError, match="read only 2050") as failure:
+            await ask(engine, long)
+    assert failure.value.error.code == "context_length_exceeded"
+
+
+async def test_llama_cpps_router_states_the_real_context_in_meta():
+    cards = [{"id": "m", "owned_by": "llamacpp", "context_length": 131072, "meta": {"n_ctx": 4096}}]
+    async with engine_of(cards) as (engine, _):
+        assert (await engine.served()).context_length == 4096
+
+
+async def test_an_overflow_of_shared_slots_is_tried_again_alone_and_is_then_the_prompts_fault():
+    cards = [{"id": "m", "owned_by": "llamacpp"}]
+    async with engine_of(cards, lambda body: refusal("Context size has been exceeded.", 500)) as (engine, _):
+        with pytest.raises(Transient):
+            await ask(engine)
+        with pytest.raises(JobError) as failure:
+            await ask(engine)
+    assert failure.value.error.code == "context_length_exceeded"
+
+
+async def test_a_call_that_a_shutdown_aborts_is_no_whole_reply():
+    async with engine_of([{"id": "m", "owned_by": "vllm"}], lambda body: stream("abort")) as (engine, _):
+        with pytest.raises(Transient, match="cut off"):
+            await ask(engine)
+
+
+async def test_retry_after_is_read():
+    async with engine_of([{"id": "m"}], lambda body: refusal("Busy", 429, **{"Retry-After": "10"})) as (engine, _):
+        with pytest.raises(Transient) as busy:
+            await ask(engine)
+    assert busy.value.retry_after_s == 10
