@@ -20,7 +20,7 @@ from hdflow_worker.reasoning.reading.verdict import verdict_in
 from hdflow_worker.reasoning.runtime.draft import Draft
 from hdflow_worker.reasoning.runtime.ports import Run, Transient
 from hdflow_worker.reasoning.runtime.profiles import profile_for
-from hdflow_worker.reasoning.steps.check import JUDGE
+from hdflow_worker.reasoning.steps.judges import JUDGE
 from hdflow_worker.reasoning.steps.program import Execution
 from hdflow_worker.sandbox import SandboxClient
 

@@ -6,7 +6,7 @@ from fastapi.exceptions import RequestValidationError
 from pydantic import ValidationError
 
 from hdflow.job import Chat, Job
-from hdflow.request import SolveRequest
+from hdflow.request import ModeName, SolveRequest
 from hdflow.settings.presets import MODE_MODELS, Presets
 from hdflow_service.caller import Caller
 from hdflow_service.errors import Refusal
@@ -22,13 +22,12 @@ def admit(body: ChatRequest, caller: Caller, response: dict[str, Any] | None = N
     """One job for each choice."""
     chosen = _preset_and_mode(body, caller.presets)
     problem = next((turn.text for turn in reversed(body.messages) if turn.role == "user"), "")
-    direct_reason = _direct_reason(body, problem)
-    if direct_reason:
-        chosen["mode"] = "direct"
     caps = {name: cap for name in ("max_tokens", "max_completion_tokens") if (cap := getattr(body, name))}
     request = _request(
         body, problem=problem if problem.strip() else NO_PROBLEM, max_tokens=min(caps.values(), default=None), **chosen
     )
+    if direct_reason := _direct_reason(body, problem, caller.with_preset(request).mode):
+        request = request.model_copy(update={"mode": "direct"})
     parameters.refuse_unsupported(body, caller.with_preset(request).mode)
     chat = Chat(
         messages=[turn.for_engine(is_last=turn is body.messages[-1]) for turn in body.messages],
@@ -77,8 +76,9 @@ def _preset_and_mode(body: ChatRequest, presets: Presets) -> dict[str, str | Non
     return {"model": model if model in presets.presets else None, "mode": mode}
 
 
-def _direct_reason(body: ChatRequest, problem: str) -> str | None:
-    if body.tools or body.messages[-1].role == "tool":
+def _direct_reason(body: ChatRequest, problem: str, mode: ModeName) -> str | None:
+    """Of the modes that reason, only `auto` drafts an agent's turn."""
+    if (body.tools or body.messages[-1].role == "tool") and (mode != "auto" or parameters.needing_direct(body)):
         return "tools"
     if any(turn.has_image for turn in body.messages):
         return "images"

@@ -128,23 +128,23 @@ def test_only_markers_are_taken_out_of_the_working(stack, ask):
         assert ask("fast").choices[0].message.content == f"{content}\n\n**Answer:** 42"
 
 
-def test_stop_cuts_the_reply_and_sampling_reaches_every_call(stack, ask):
+def test_stop_cuts_the_working_and_sampling_reaches_every_call(stack, ask):
     completion = ask("hybrid", stop=["", "**", " are"], temperature=1.5, top_p=0.5, frequency_penalty=1)
 
-    assert (completion.choices[0].message.content, completion.hdflow["answer"]) == ("Six sevens", "42")
+    assert (completion.choices[0].message.content, completion.hdflow["answer"]) == ("Six sevens\n\n42", "42")
     for request in stack.engine.requests:
         assert (request.body["temperature"], request.body["top_p"]) == (1.5, 0.5)
         assert not request.body.keys() & {"stop", "frequency_penalty"}
 
 
-def test_parse_formats_the_final_reply_only(stack, sdk):
+def test_parse_gets_a_value_even_where_no_trial_gave_one(stack, sdk):
     stack.engine.script(reply='{"value": 42, "note": "<think> is a tag"}')
 
-    completion = sdk.chat.completions.parse(model="hdflow-hybrid", messages=[QUESTION], response_format=Product)
+    completion = sdk.chat.completions.parse(model="hdflow-fast", messages=[QUESTION], response_format=Product)
 
     assert completion.choices[0].message.parsed == Product(value=42, note="<think> is a tag")
-    *thinking, reply = stack.engine.requests
-    assert [request.body.get("response_format") for request in thinking] == [None, None]
+    thinking, *_, reply = stack.engine.requests
+    assert "response_format" not in thinking.body
     assert reply.body["response_format"]["json_schema"]["schema"]["required"] == ["value", "note"]
 
 

@@ -96,7 +96,7 @@ def test_tool_calls_stream_in_fragments(stack, sdk):
     stack.engine.script(direct=Reply(tool_calls=CALLS))
     tools = [openai.pydantic_function_tool(Weather)]
 
-    with sdk.chat.completions.stream(model="hdflow", messages=MESSAGES, tools=tools) as stream:
+    with sdk.chat.completions.stream(model="hdflow-direct", messages=MESSAGES, tools=tools) as stream:
         fragments = [event.arguments_delta for event in stream if event.type == "tool_calls.function.arguments.delta"]
         [choice] = stream.get_final_completion().choices
 

@@ -124,7 +124,12 @@ def test_trials_in_flight_are_cancelled_once_it_is_settled(stack):
     slow = Reply(computes("6 * 7"), stall_after=1)
     replies = by_method(chain=says(42), narrated=[python("1 / 0"), slow], calculation=[python("1 / 0"), computes("42")])
     stack.engine.script(trial=replies)
-    assert outcome(stack.client.solve(WORDS, thinking="off", effort="high", timeout_s=60)) == ("42", "slow", "no_agreement", "agreement")
+    assert outcome(stack.client.solve(WORDS, thinking="off", effort="high", timeout_s=60)) == (
+        "42",
+        "slow",
+        "no_agreement",
+        "agreement",
+    )
     eventually(lambda: not stack.engine.stalled)
     assert any(request.disconnected for request in stack.engine.requests)
 

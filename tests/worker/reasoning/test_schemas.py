@@ -45,7 +45,12 @@ def chat(stack, *system, problem=PROBLEM, **fields):
         (record(zip="string"), '{"zip": 10115}', None, {"zip": "10115"}),
         (record(due={"type": "string", "format": "date"}), '{"due": "soon"}', None, None),
         ({"properties": {"a": {}}}, '{"a": 1} fits {"type": "object"}', None, {"a": 1}),
-        ({"type": "array", "items": {"$ref": "#/$defs/t"}, "$defs": {"t": TOTAL}}, '[{"total": "2"}]', None, [{"total": 2}]),
+        (
+            {"type": "array", "items": {"$ref": "#/$defs/t"}, "$defs": {"t": TOTAL}},
+            '[{"total": "2"}]',
+            None,
+            [{"total": 2}],
+        ),
         (record(n={"anyOf": [{"type": "integer"}, {"type": "null"}]}), '{"n": "7"}', None, {"n": 7}),
         ({"type": "string"}, "", "Paris", "Paris"),
         ({"type": "array"}, "[" * 30_000, None, None),
@@ -71,12 +76,16 @@ def test_the_vote_passes_over_free_text_and_rounding(stack):
     assert all('"buyer"' in prompt for prompt in prompts(stack, "trial"))
 
 
-def test_each_field_is_won_by_its_own_majority(stack):
-    drafts = [{"a": 101, "b": 200, "c": 300}, {"a": 100, "b": 201, "c": 300}, {"a": 100, "b": 200, "c": 301}]
-    stack.engine.script(trial=[f"FINAL ANSWER: {json.dumps(draft)}" for draft in drafts])
-    schema = record(a="integer", b="integer", c="integer")
-    result = stack.client.solve(PROBLEM, answer_schema=schema, options={"trials": 3, "python": False})
-    assert (result.value, result.verified_by) == ({"a": 100, "b": 200, "c": 300}, None)
+def test_each_field_is_won_by_its_own_majority_and_each_dispute_lowers_the_confidence(stack):
+    def solved(*drafts):
+        stack.engine.script(trial=[f"FINAL ANSWER: {json.dumps(dict(zip('abc', each)))}" for each in drafts])  # noqa: B905
+        schema = record(a="integer", b="integer", c="integer")
+        return stack.client.solve(PROBLEM, answer_schema=schema, thinking="off", options={"trials": 3, "python": False})
+
+    one = solved((101, 200, 300), (100, 200, 300), (100, 200, 300))
+    three = solved((101, 200, 300), (100, 201, 300), (100, 200, 301))
+    assert one.value == three.value == {"a": 100, "b": 200, "c": 300}
+    assert three.confidence < 0.8 * one.confidence
 
 
 def test_a_short_string_that_differs_splits_the_vote(stack):

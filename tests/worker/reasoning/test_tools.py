@@ -20,7 +20,9 @@ QUESTION = {"role": "user", "content": "How warm will it be in Oslo and Lima?"}
 
 
 def calling(*arguments, name="weather"):
-    calls = [{"id": f"c{at}", "function": {"name": name, "arguments": json.dumps(each)}} for at, each in enumerate(arguments)]
+    calls = [
+        {"id": f"c{at}", "function": {"name": name, "arguments": json.dumps(each)}} for at, each in enumerate(arguments)
+    ]
     return Reply(tool_calls=calls)
 
 
@@ -98,7 +100,10 @@ def test_the_last_turn_is_reasoned_with_the_results_in_view(stack, fields):
 
 @pytest.mark.parametrize(
     "fields",
-    [{"tool_choice": {"type": "function", "function": {"name": "final_result"}}}, {"tools": [RESULT], "tool_choice": "required"}],
+    [
+        {"tool_choice": {"type": "function", "function": {"name": "final_result"}}},
+        {"tools": [RESULT], "tool_choice": "required"},
+    ],
 )
 def test_an_output_tool_is_a_schema(stack, fields):
     stack.engine.script(
@@ -107,3 +112,11 @@ def test_an_output_tool_is_a_schema(stack, fields):
     calls, job = turn(stack, **fields)
     assert (calls, job["verified_by"], job["value"]) == ([{"total": 31}], "agreement", {"total": 31})
     assert not any("tools" in request.body for request in stack.engine.requests)
+
+
+def test_a_turn_too_long_for_a_draft_is_made_once_with_all_the_budget(make_stack):
+    stack = make_stack(call_tokens=20)
+    long = {"city": " ".join(f"w{number}" for number in range(50))}
+    stack.engine.script(default=calling(long))
+    calls, job = turn(stack)
+    assert (calls, job["warnings"], stack.engine.stages[-1]) == ([long], [], "direct")

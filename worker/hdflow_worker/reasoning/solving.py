@@ -3,12 +3,14 @@
 import asyncio
 import time
 from collections.abc import Awaitable, Callable
-from functools import partial
+from dataclasses import replace
 
 from hdflow.errors import JobError
 from hdflow.request import ModeName
 from hdflow.result import Reply, Solution
 from hdflow_worker.reasoning.modes.auto import auto
+from hdflow_worker.reasoning.modes.auto.triage import needs_reasoning
+from hdflow_worker.reasoning.modes.auto.turns import take_turn
 from hdflow_worker.reasoning.modes.direct import direct
 from hdflow_worker.reasoning.modes.eop import eop
 from hdflow_worker.reasoning.modes.fast import fast
@@ -18,11 +20,14 @@ from hdflow_worker.reasoning.runtime.budget import OutOfTokens
 from hdflow_worker.reasoning.runtime.context import Context
 from hdflow_worker.reasoning.runtime.retries import is_outage
 from hdflow_worker.reasoning.runtime.stages import DIRECT
-from hdflow_worker.reasoning.steps import attachments, check, outcome, reply
+from hdflow_worker.reasoning.steps import attachments, check, forms, outcome, reply
+from hdflow_worker.reasoning.steps.plain_reply import plain_reply
 from hdflow_worker.reasoning.voting.ballot import Ballot
+from hdflow_worker.reasoning.voting.ballots import ballot_for
 
 # A mode returns a reply only if the model wrote one for the caller's eyes.
-MODES: dict[ModeName, Callable[[Context, Ballot], Awaitable[Reply | None]]] = {
+Mode = Callable[[Context, Ballot], Awaitable[Reply | None]]
+MODES: dict[ModeName, Mode] = {
     "direct": direct,
     "fast": fast,
     "slow": slow,
@@ -34,13 +39,12 @@ MODES: dict[ModeName, Callable[[Context, Ballot], Awaitable[Reply | None]]] = {
 
 async def solve(context: Context) -> Solution:
     """The best that the job comes to. Raises `JobError` if it comes to nothing."""
-    job, ballot = context.job, Ballot(context)
-    context.best_so_far = partial(_interrupted, context, ballot, "deadline")
+    job = context.job
     if job.chat:
         reply.hold_back_tokens(context, job.chat)
     try:
         async with asyncio.timeout(job.deadline - time.time()):
-            solution = await _think(context, ballot)
+            solution = await _think(context)
             if job.chat and not solution.reply:
                 solution.reply = await reply.write(context, job.chat, solution)
     except TimeoutError:
@@ -51,12 +55,33 @@ async def solve(context: Context) -> Solution:
     return outcome.explained(context, solution)
 
 
-async def _think(context: Context, ballot: Ballot) -> Solution:
+async def _think(context: Context) -> Solution:
     await attachments.attach(context)
-    if context.request.check is not None:
-        await check.require_valid(context)
+    forms.show(context)
+    await check.require_valid(context)
+    mode, chat = MODES[context.request.mode], context.job.chat
+    if not (chat and context.form.tools):
+        return await _run(context, mode)
+    turn = await _run(context, take_turn)
+    if (
+        turn.reply
+        or turn.value
+        or not turn.answer
+        or turn.stopped_by
+        or not await needs_reasoning(context, turn.answer)
+    ):
+        return turn
+    turn.reply = plain_reply(context, chat, turn)
+    context.form, context.is_problem = replace(context.form, tools={}), True
+    reasoned = await _run(context, mode, fallback=turn)
+    return turn if reasoned.answer is None and not context.form.schema else reasoned
+
+
+async def _run(context: Context, mode: Mode, fallback: Solution | None = None) -> Solution:
+    ballot = ballot_for(context)
+    context.best_so_far = lambda: _interrupted(context, ballot, "deadline") or fallback
     try:
-        written = await MODES[context.request.mode](context, ballot)
+        written = await mode(context, ballot)
     except OutOfTokens:
         return outcome.best(context, ballot, "budget")
     except JobError as failure:
@@ -78,5 +103,5 @@ def _interrupted(context: Context, ballot: Ballot, stopped_by: outcome.Stop) -> 
     if solution.answer is None:
         return None
     if context.job.chat:
-        solution.reply = reply.plain_reply(context, context.job.chat, solution)
+        solution.reply = plain_reply(context, context.job.chat, solution)
     return outcome.explained(context, solution)

@@ -29,6 +29,7 @@ def token_limit(request: SolveRequest) -> float:
 
 
 def trial_limit(request: SolveRequest) -> int:
+    # Tests keep to the effort's trials, since each of theirs writes a whole program and repairs it.
     preset = MOST_SEARCH_TRIALS if request.check is not None else EFFORTS[request.effort or "medium"].trials
     return request.options.trials or preset
 

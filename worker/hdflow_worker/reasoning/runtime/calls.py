@@ -107,7 +107,9 @@ class Calls:
         # An engine closes the thinking in mid-sentence, after which a model may think on in its reply. So the worker
         # closes it first where it can, and the engine's budget only stands behind that.
         grace = min(GRACE_TOKENS, thinking // 16)
-        by_engine, thinking = (thinking + grace + 1, thinking) if _can_continue(question) else (thinking, thinking + grace)
+        by_engine, thinking = (
+            (thinking + grace + 1, thinking) if _can_continue(question) else (thinking, thinking + grace)
+        )
         if question.thought.expected and by_engine < cap:
             request["thinking_token_budget"] = by_engine
         asking = Asking(

@@ -12,7 +12,9 @@ from hdflow.result import Notice, Route, Solution
 from hdflow_worker.reasoning.policy.rules import Policy, shipped_policy
 from hdflow_worker.reasoning.runtime.budget import Budget, OutOfTokens, token_limit
 from hdflow_worker.reasoning.runtime.calls import Calls, Question, key_of
-from hdflow_worker.reasoning.runtime.fitting import fit, surely_fits, text_of
+from hdflow_worker.reasoning.runtime.conversation import background
+from hdflow_worker.reasoning.runtime.fitting import fit, room_beside_tools, surely_fits
+from hdflow_worker.reasoning.runtime.form import Form
 from hdflow_worker.reasoning.runtime.journal import Journal
 from hdflow_worker.reasoning.runtime.ports import Model, Run, Sandbox, Served
 from hdflow_worker.reasoning.runtime.profiles import Profile
@@ -57,6 +59,7 @@ class Context:
         self.resources = resources
         self.problem = job.request.problem
         """The problem as the prompts show it."""
+        self.form = Form.of(job)
         self.files = job.request.files
         """What the model's programs can open."""
         self.shows_all = True
@@ -69,6 +72,10 @@ class Context:
         self.has_check = job.request.check is not None or job.request.tests is not None
         self.wants_logprobs = False
         """Whether the small model's trials are asked for their log-probabilities."""
+        self.missed_names: list[str | None] = []
+        """For each answer that failed the check, the name that the check could not find, if that was why."""
+        self.is_problem = self.has_check or bool(self.form.schema and not self.form.schema.is_only_text)
+        """Whether it is known to have one right answer."""
         self.rung: int | None = None
         self.route: Route | None = None
         self.route_reason: str | None = None
@@ -83,7 +90,7 @@ class Context:
         self._calls = Calls(job, self._journal, self.budget)
         self.messages = job.chat.messages if job.chat else [{"role": "user", "content": job.request.problem}]
         """The caller's own conversation."""
-        self.instructions, self._history = _background(self.messages)
+        self.instructions, self._history = background(self.messages)
 
     def take(self, route: Route, reason: str) -> None:
         self.route, self.route_reason = route, reason
@@ -108,17 +115,15 @@ class Context:
         expert: str | None = None,
         sampled: bool = False,
         fields: dict[str, Any] | None = None,
+        conversation: list[Message] | None = None,
         **working: object,
     ) -> Call:
         """Asks the model with the stage's template, which gets the problem whole and the working trimmed to fit.
 
-        Say `sampled` for a prompt that has been asked before. `fields` are added to the request.
+        Say `sampled` for a prompt that has been asked before. `fields` are added to the request. A `conversation`
+        takes the template's place.
         """
-        model, prompts, call_tokens = (
-            self._assigned.get(trial, self.resources.model),
-            self.resources.prompts,
-            self.resources.call_tokens,
-        )
+        model, call_tokens = self._assigned.get(trial, self.resources.model), self.resources.call_tokens
         served = await model.served()
         profile = served.habits.profile
         thought = self.steering.thought(stage, profile)
@@ -128,17 +133,14 @@ class Context:
         # Thinking with no opening tag shows only at its end, so a model that we have yet to see gets room for it.
         may_think = thought.expected or not (served.habits.is_known or call_tokens < CALL_TOKENS or stage.share < 1)
         wanted = int(reply_tokens + (thought.tokens if may_think else 0))
-        render = partial(
-            prompts.render,
-            stage.template,
-            profile,
-            problem=self.problem,
-            check=self.request.check,
-            instructions=self.instructions,
-            files=[file.name for file in self.files],
-        )
-        examples = not thought.expected and (profile.examples or stage.template in prompts.overridden)
-        messages, room = await fit(model, render, {"history": self._history, **working}, wanted, examples)
+        if conversation:
+            messages = conversation if profile.system_turn else without_system_turn(conversation)
+            room = await room_beside_tools(model, messages, (fields or {}).get("tools"), wanted)
+        else:
+            has_examples = profile.examples or stage.template in self.resources.prompts.overridden
+            pieces = {"history": self._history, **working}
+            examples = has_examples and not thought.expected
+            messages, room = await fit(model, self._renderer(stage, profile), pieces, wanted, examples)
         request = {"messages": messages, **self.steering.sampling(thought, profile, sampled), **(fields or {})}
         if self.wants_logprobs and stage.name == TRIAL and model is self.resources.model:
             request["logprobs"] = True
@@ -188,6 +190,17 @@ class Context:
         timeout_s = timeout_s or self.resources.program_timeout_s
         return await retried(sandbox, partial(sandbox.run, code, stdin, timeout_s, files))
 
+    def _renderer(self, stage: Stage, profile: Profile) -> Callable[..., list[Message]]:
+        return partial(
+            self.resources.prompts.render,
+            stage.template,
+            profile,
+            problem=self.problem,
+            check=self.request.check,
+            instructions=self.instructions,
+            files=[file.name for file in self.files],
+        )
+
     async def _make(self, question: Question) -> Call:
         outcome = await self._calls.make(question)
         call, wish = outcome.call, self.steering.wish
@@ -203,15 +216,3 @@ class Context:
         if wish and question.served.habits.profile.thinking == "never":
             self.warn("thinking_not_on", "Thinking was switched on, but this model has none.")
         return call
-
-
-def _background(messages: list[Message]) -> tuple[str, str]:
-    """A conversation's standing instructions, and its other turns but for the problem."""
-    problem = next((message for message in reversed(messages) if message["role"] == "user"), None)
-    instructions, history = [], []
-    for message in messages:
-        if message["role"] in ("system", "developer"):
-            instructions.append(text_of(message))
-        elif message is not problem:
-            history.append(f"{message['role']}: {text_of(message)}")
-    return "\n\n".join(instructions), "\n\n".join(history)

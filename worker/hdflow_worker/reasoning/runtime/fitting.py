@@ -11,6 +11,7 @@ from hdflow_worker.reasoning.runtime.ports import Model
 # What a chat template may add: markers around each turn, and a stock system message.
 TOKENS_PER_TURN = 8
 TOKENS_PER_PROMPT = 48
+WORDS_ON_TOOLS = 150
 # The most that we know a model to make of one.
 TOKENS_PER_IMAGE = 16384
 SHORTEST_REPLY = 16
@@ -43,6 +44,15 @@ async def require_room(model: Model, messages: list[Message], wanted: int) -> in
         f"`problem` is too long for the model: with its instructions it takes {limit - room} tokens, "
         f"and the context of {limit} tokens must hold the reply too.",
         "problem",
+    )
+
+
+async def room_beside_tools(model: Model, messages: list[Message], tools: object, wanted: int) -> int:
+    """The chat template writes out the tools and their earlier calls, with some words of its own."""
+    schemas = [tools, *(message.get("tool_calls") for message in messages)]
+    written = [{"role": "system", "content": to_json(schema, indent=1).decode()} for schema in schemas if schema]
+    return await require_room(
+        model, [*messages, *written, {"role": "system", "content": "- " * WORDS_ON_TOOLS}], wanted
     )
 
 

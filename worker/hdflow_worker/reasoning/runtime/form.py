@@ -38,7 +38,9 @@ class Form:
         # A check beside a `response_format` is written for the bare answer.
         asked = (job.chat and job.chat.response_format) or {}
         definition = asked.get("json_schema", {}).get("schema") if is_ours and request.check is None else None
-        return cls(schema=_usable(definition if request.answer_schema is None else request.answer_schema, job), tools=tools)
+        return cls(
+            schema=_usable(definition if request.answer_schema is None else request.answer_schema, job), tools=tools
+        )
 
 
 def _forced(functions: list[Definition], choice: object, is_parallel: bool | None) -> Definition | None:

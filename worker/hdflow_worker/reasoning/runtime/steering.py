@@ -53,6 +53,10 @@ class Steering:
         self.wish = self._wish()
         """True or False if the caller has switched thinking, by any of the fields that can."""
 
+    def can_think(self, profile: Profile) -> bool:
+        """Whether thinking is there to be switched on for a trial."""
+        return profile.thinking == "on_request" and self.wish is not False
+
     def thought(self, stage: Stage, profile: Profile) -> Thought:
         is_solving = stage.thinking == "on" or (stage.thinking == "requested" and bool(self.wish))
         asked = is_solving and self.wish is not False

@@ -69,7 +69,7 @@ def _stop_if_broken(context: Context, answer: str, fault: str) -> None:
 
 async def _judge(context: Context, field: str, source: str, answer: str | None) -> str | None:
     password = secrets.token_hex(16)
-    judge = judges.CHECK if field == "check" else judges.TESTS
+    judge = judges.JUDGE if field == "check" else judges.RUN_TESTS
     run = await context.evaluate(judge, json.dumps([source, answer, password]), files=context.files)
     if run.status == "ok":
         failure = "the check did not return True." if field == "check" else "it exited before the tests ended."
@@ -79,6 +79,8 @@ async def _judge(context: Context, field: str, source: str, answer: str | None) 
         frames = [at for at, line in enumerate(lines) if line.startswith('  File "')]
         # An error's message may have several lines, below the last frame's indented ones.
         error = " ".join(dropwhile(lambda line: line.startswith(" "), lines[frames[-1] if frames else -1 :]))
-        place = next((lines[at].strip() for at in reversed(frames) if re.search('"(check|tests|answer)"', lines[at])), "")
+        place = next(
+            (lines[at].strip() for at in reversed(frames) if re.search('"(check|tests|answer)"', lines[at])), ""
+        )
         return f"the {field} raised {error[:500]}" + (f" ({place})" if place else "")
     return f"the {field} ran out of {'time' if run.status == 'timeout' else 'memory'}."

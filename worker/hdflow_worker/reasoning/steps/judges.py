@@ -4,7 +4,7 @@ Each reads the caller's source, the answer and a password, and prints the passwo
 that prints or exits does not pass. With no answer, each only makes sure that the source can be used.
 """
 
-CHECK = """
+JUDGE = """
 import contextlib, inspect, io, json, sys
 
 def judge(source, answer, password):
@@ -21,7 +21,7 @@ def judge(source, answer, password):
 judge(*json.load(sys.stdin))
 """
 
-TESTS = """
+RUN_TESTS = """
 import ast, asyncio, contextlib, inspect, io, json, sys, types, unittest
 
 class Explain(ast.NodeTransformer):

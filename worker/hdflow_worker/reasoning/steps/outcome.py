@@ -1,8 +1,10 @@
 """Reads a job's result from its ballot."""
 
+import json
 from typing import Literal
 
 from hdflow.result import Notice, Solution
+from hdflow_worker.reasoning.reading.fields import as_text, voted_fields
 from hdflow_worker.reasoning.runtime.context import Context
 from hdflow_worker.reasoning.voting.ballot import Ballot, Group
 
@@ -18,7 +20,7 @@ def best(context: Context, ballot: Ballot, stopped_by: Stop) -> Solution:
     spokesman = ballot.spokesman(ranking[0]) if ranking else unanswered
     candidates = [ballot.candidate(group) for group in ranking]
     is_cut = "length" in (context.cut.get(trial.name) for trial in ballot.trials) and not ranking
-    return Solution(
+    solution = Solution(
         answer=candidates[0].answer if candidates else None,
         explanation=spokesman.working if spokesman else None,
         route=context.route,
@@ -30,6 +32,24 @@ def best(context: Context, ballot: Ballot, stopped_by: Stop) -> Solution:
         stopped_by=stopped_by or ("budget" if is_cut else None),
         candidates=candidates,
     )
+    return _in_form(context, solution)
+
+
+def _in_form(context: Context, solution: Solution) -> Solution:
+    form = context.form
+    if solution.answer is None or not (form.tools or form.schema):
+        return solution
+    solution.value = json.loads(solution.answer)
+    if form.tools and not solution.value:
+        # The drafts agreed on calling nothing, which says nothing of the text.
+        update = {"answer": solution.explanation, "value": None, "verified_by": None, "confidence": None}
+        return solution.model_copy(update=update | {"candidates": []})
+    if not form.tools and context.request.answer_schema is None:
+        # In a chat, `answer` is the bare answer whatever the reply's format.
+        for each in (solution, *solution.candidates):
+            [first, *others] = voted_fields(json.loads(each.answer or "")).values()
+            each.answer = each.answer if others else as_text(first)
+    return solution
 
 
 def explained(context: Context, solution: Solution) -> Solution:
@@ -52,7 +72,7 @@ def explained(context: Context, solution: Solution) -> Solution:
 def _confidence(context: Context, ballot: Ballot, leader: Group) -> float | None:
     if context.has_check:
         return float(ballot.candidate(leader).verified_by == "check")
-    chance = ballot.chances().get(leader.name)
+    chance = ballot.chance(leader)
     return None if chance is None else min(round(chance, 3), SUREST)
 
 

@@ -61,7 +61,8 @@ def _content(context: Context, chat: Chat, solution: Solution) -> str:
         ways = [alone]
     else:
         gaps = ("\n\n", "\n", " ")
-        ways = [f"{working}{gap}**Answer:**{gap if chr(10) in answer else ' '}{answer}".strip() for gap in gaps]
+        labels = ("**Answer:**\n\n" if "\n" in answer else "**Answer:** ", "")
+        ways = [f"{working}{gap}{label}{answer}".strip() for label in labels for gap in gaps]
     return next((way for way in ways if before_stop(way, chat.stop) == way), before_stop(answer, chat.stop))
 
 

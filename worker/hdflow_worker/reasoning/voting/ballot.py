@@ -26,9 +26,9 @@ class Group:
 
 
 class Ballot:
-    def __init__(self, context: Context) -> None:
+    def __init__(self, context: Context, answers: Answers | None = None) -> None:
         self.trials: list[Trial] = []
-        self.answers: Answers = TextAnswers(context)
+        self.answers = answers or TextAnswers(context)
         self.strength: Callable[[Group], Any] = lambda group: len(group.trials)
         """Orders the candidates that were accepted equally often. A mode may set its own."""
         self.chances: Callable[[], Mapping[Hashable, float]] = dict
@@ -49,9 +49,7 @@ class Ballot:
         candidate = None
         if trial.answer is not None:
             async with self._grouping:
-                candidate = await self._candidate_for(trial.answer)
-                earlier = self._groups[candidate].trials if candidate in self._groups else ()
-                self._groups[candidate] = Group(candidate, (*earlier, trial))
+                candidate = await self._place(trial)
         self._context.record(
             Proposed(
                 trial=trial.name, method=trial.method, answer=trial.answer, candidate=candidate, facts=self.facts(trial)
@@ -83,6 +81,9 @@ class Ballot:
 
         return sorted(self.groups, key=rank, reverse=True)
 
+    def chance(self, group: Group) -> float | None:
+        return self.chances().get(group.name)
+
     def candidate(self, group: Group) -> Candidate:
         speakers = self._speakers(group)
         return Candidate(
@@ -100,10 +101,14 @@ class Ballot:
         """The accepted trials, if any are, since a check passes one spelling and not every one."""
         return [trial for trial in group.trials if trial in self._accepted] or group.trials
 
-    async def _candidate_for(self, answer: str) -> str:
-        groups = self.groups
+    async def _place(self, trial: Trial) -> str:
+        """Adds the trial to a group, and gives that group's name."""
+        groups, answer = self.groups, trial.answer or ""
         index = await self.answers.place(answer, [_spellings(group.trials) for group in groups])
-        return answer if index is None else groups[index].name
+        name = answer if index is None else groups[index].name
+        earlier = self._groups[name].trials if name in self._groups else ()
+        self._groups[name] = Group(name, (*earlier, trial))
+        return name
 
 
 def _spellings(trials: Sequence[Trial]) -> list[str]:

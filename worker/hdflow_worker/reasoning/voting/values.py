@@ -6,7 +6,6 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from hdflow_worker.reasoning.reading.fields import as_text, is_free, voted_fields
-from hdflow_worker.reasoning.reading.meaning import Meaning
 from hdflow_worker.reasoning.reading.schema import Schema
 from hdflow_worker.reasoning.runtime.context import Context
 from hdflow_worker.reasoning.voting.text import TextAnswers
@@ -19,9 +18,9 @@ class JsonAnswers(TextAnswers):
         super().__init__(context)
         self.bare = TextAnswers(context)
 
-    def meaning(self, answer: str) -> Meaning:
+    def is_guessable(self, answer: str) -> bool:
         [first, *others] = voted_fields(json.loads(answer)).values()
-        return Meaning(answer) if others else self.bare.meaning(as_text(first))
+        return not others and self.bare.is_guessable(as_text(first))
 
     def wording(self, spellings: Sequence[str]) -> str:
         return Counter(spellings).most_common(1)[0][0]
@@ -58,10 +57,7 @@ class CallAnswers(JsonAnswers):
     def options(self) -> dict[str, str]:
         return {}
 
-    def meaning(self, answer: str) -> Meaning:
-        return Meaning(answer)
-
-    def stands_in_the_problem(self, answer: str) -> bool:
+    def is_guessable(self, answer: str) -> bool:
         return False
 
     async def _compare(self, first: str, second: str) -> bool:

@@ -5,7 +5,7 @@ from hdflow_worker.reasoning.modes.auto.loop import settle
 from hdflow_worker.reasoning.modes.auto.survey import survey
 from hdflow_worker.reasoning.modes.auto.triage import has_one_answer
 from hdflow_worker.reasoning.modes.auto.trials import Trials
-from hdflow_worker.reasoning.modes.direct import as_reply, relay
+from hdflow_worker.reasoning.modes.direct import as_reply, relay, value_of
 from hdflow_worker.reasoning.reading.answer import extract
 from hdflow_worker.reasoning.runtime.context import Context
 from hdflow_worker.reasoning.voting.ballot import Ballot
@@ -18,7 +18,7 @@ async def auto(context: Context, ballot: Ballot) -> Reply | None:
         return None
     context.take("fast", "first_try")
     is_quiz = ballot.answers.options and "?" in context.request.problem
-    if not (context.has_check or is_quiz or await has_one_answer(context)):
+    if not (is_quiz or await has_one_answer(context)):
         return await _converse(context, ballot)
     await settle(context, ballot, Trials(context, ballot))
     return None
@@ -28,5 +28,6 @@ async def _converse(context: Context, ballot: Ballot) -> Reply:
     context.take("fast", "no_single_answer")
     call = await relay(context)
     text = call.reply.strip()
-    await ballot.cast(Trial("direct", "direct", extract(text) or text or None, text))
+    answer = value_of(context, call) if context.form.schema else extract(text) or text or None
+    await ballot.cast(Trial("direct", "direct", answer, text))
     return as_reply(call)

@@ -52,7 +52,7 @@ class Climb:
 
     async def run(self) -> None:
         context = self._context
-        context.rung = 1
+        context.rung = context.rung or 1
         context.wants_logprobs = self._policy.small.candidate.logprob != 0 and not context.has_check
         self._ballot.chances = lambda: self._belief().chances
         try:

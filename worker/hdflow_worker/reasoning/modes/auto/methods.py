@@ -24,6 +24,7 @@ CALCULATION = Method("calculation", "program", draft("calculation"), writes_prog
 ALGEBRA = Method("algebra", "program", draft("algebra"), writes_program=True, reads_givens=True)
 SEARCH = Method("search", "program", draft("search"), writes_program=True, reads_givens=True)
 INTERLEAVED = Method("interleaved", "program", draft("interleaved", ANSWER_LEAD))
+CODE = Method("code", "words", draft("code"))
 THINKING = Method("thinking", "thinking", stages.THINK)
 THOUGHT_OUT_PROGRAM = Method("thought_out_program", "thinking", stages.THINK_OUT_PROGRAM, writes_program=True)
 WORKFLOW = Method("workflow", "workflow", stages.DESIGN)
@@ -37,6 +38,7 @@ METHODS = {
         ALGEBRA,
         SEARCH,
         INTERLEAVED,
+        CODE,
         THINKING,
         THOUGHT_OUT_PROGRAM,
         WORKFLOW,

@@ -9,7 +9,14 @@ from hdflow_worker.reasoning.steps import chain
 LABEL = re.compile(r"\W*(?:(?:\w+\W+){,3}?(?<=[:a] ))?(problem|writing|talk)\W*?(?:\n|\Z)", re.IGNORECASE)
 
 
+async def needs_reasoning(context: Context, draft: str) -> bool:
+    """For an agent's turn that calls nothing. A draft that asks the user something lacks what reasoning would need."""
+    return bool(context.form.schema) or (not draft.endswith(("?", "\uff1f")) and await has_one_answer(context))
+
+
 async def has_one_answer(context: Context) -> bool:
+    if context.is_problem:
+        return True
     if context.budget.left * TRIAGE.share < 1:
         return False
     call = await context.ask(TRIAGE, TRIAGE.name)

@@ -14,7 +14,7 @@ from hdflow_worker.reasoning.reading.printed import vote_of
 from hdflow_worker.reasoning.runtime.context import Context
 from hdflow_worker.reasoning.runtime.ports import Model
 from hdflow_worker.reasoning.runtime.profiles import Profile
-from hdflow_worker.reasoning.runtime.stages import RETHINK
+from hdflow_worker.reasoning.runtime.stages import MEND, RETHINK
 from hdflow_worker.reasoning.steps import chain, check, interleaved, program
 from hdflow_worker.reasoning.steps.workflow import design
 from hdflow_worker.reasoning.voting.ballot import Ballot
@@ -34,10 +34,9 @@ class Trials:
     def offers(self, profile: Profile) -> list[Method]:
         """The methods that suit the job and the model, the likeliest to settle it first."""
         context = self._context
-        can_think = profile.thinking == "on_request" and context.steering.wish is not False
-        thinking = self._thinking() if can_think else []
+        thinking = self._thinking() if context.steering.can_think(profile) else []
         offers = [*thinking, *self._drafts()] if context.steering.wish else [*self._drafts(), *thinking]
-        return [*offers, methods.WORKFLOW] if context.options.python else offers
+        return [*offers, methods.WORKFLOW] if context.options.python and not context.form.is_code else offers
 
     def start(
         self, method: Method, repair: bool = False, model: Model | None = None, name: str | None = None
@@ -47,10 +46,12 @@ class Trials:
         self._uses[method, model] += 1
         if model:
             self._context.assign(name, model)
-        return self._try(name, method, self._uses[method, model] > 1, repair)
+        return self._try(name, method, self._uses[method, model] > 1, repair or self._context.form.is_code)
 
     def _drafts(self) -> list[Method]:
         context = self._context
+        if context.form.is_code:
+            return [methods.CODE, methods.PLAIN]
         if not context.options.python:
             return [methods.CHAIN, methods.PLAIN]
         if not context.shows_all:
@@ -86,10 +87,13 @@ class Trials:
     async def _conclude(self, method: Method, call: Call, repair: bool = False) -> None:
         context = self._context
         trial = await chain.conclude(context, self._ballot, method.name, call)
-        if (rejection := await self._rejection(trial)) and repair:
-            await self._conclude(
-                method, await context.ask(RETHINK, trial.name, working=trial.working, advice=rejection)
-            )
+        if not (rejection := await self._rejection(trial)):
+            return
+        if context.form.is_code and repair:
+            await self._conclude(method, await context.ask(MEND, trial.name, code=trial.answer, error=rejection))
+        elif repair:
+            again = await context.ask(RETHINK, trial.name, working=trial.working, advice=rejection)
+            await self._conclude(method, again)
 
     async def _compute(self, method: Method, call: Call, defined: str, repair: bool) -> None:
         context = self._context
@@ -103,7 +107,7 @@ class Trials:
     async def _cast(self, method: Method, execution: program.Execution, defined: str) -> str | None:
         context = self._context
         trial = execution.as_trial(method.name, defined)
-        if trial.answer and not context.has_check:
+        if trial.answer and not (context.has_check or context.form.schema):
             trial = replace(trial, answer=vote_of(execution.code, trial.answer, context.request.problem))
         await self._ballot.cast(trial)
         return await self._rejection(trial)
@@ -111,7 +115,9 @@ class Trials:
     async def _rejection(self, trial: Trial) -> str | None:
         """Applies the caller's check. What to tell the model, if it has an answer that failed."""
         fault = await check.apply(self._context, self._ballot, trial)
-        return f"The answer {trial.answer} is wrong: {fault}" if fault and trial.answer else None
+        if not (fault and trial.answer):
+            return None
+        return f"It is wrong: {fault}" if "\n" in trial.answer else f"The answer {trial.answer} is wrong: {fault}"
 
     async def _delegate(self, name: str) -> None:
         workflow = await design(self._context, name)

@@ -1,0 +1,20 @@
+"""What our own prompts show of a caller's conversation."""
+
+from hdflow.job import Message
+from hdflow_worker.reasoning.runtime.fitting import text_of
+
+
+def background(messages: list[Message]) -> tuple[str, str]:
+    """Its standing instructions, and its other turns but for the problem. No turn's thinking is among them."""
+    problem = next((message for message in reversed(messages) if message["role"] == "user"), None)
+    calls = {call["id"]: call["function"] for message in messages for call in message.get("tool_calls") or ()}
+    instructions, history = [], []
+    for message in messages:
+        text = text_of(message)
+        if message["role"] in ("system", "developer"):
+            instructions.append(text)
+        elif call := calls.get(message.get("tool_call_id")):
+            history.append(f"The tool {call['name']}, called with {call['arguments']}, returned: {text}")
+        elif message is not problem and (text or not message.get("tool_calls")):
+            history.append(f"{message['role']}: {text}")
+    return "\n\n".join(instructions), "\n\n".join(history)
