@@ -1,12 +1,15 @@
 """Compares dates and times of day, however they are spelt."""
 
 import re
+from dataclasses import replace
+from datetime import date, timedelta
 
 from hdflow_lab.grading.dress import plain
 from hdflow_lab.grading.text import DOUBT
 from hdflow_lab.problems import Problem
 from hdflow_worker import Conventions, conventions_of, read_moment
 
+SPREADSHEET_EPOCH = date(1899, 12, 30)
 _HALF_OF_DAY = re.compile(r"(?<![a-z])[ap]\.?m\b|\bnoon\b|\bmidnight\b", re.IGNORECASE)
 _NOT_THEN = re.compile(r"\b(?:before|after|until|since)\b", re.IGNORECASE)
 
@@ -22,6 +25,13 @@ def same_moment(problem: Problem, answer: str) -> bool:
         return False  # `6:16` may be in the morning or the evening.
     parts = zip(*((each.year, each.month, each.day, each.time) for each in (wanted, said)), strict=True)
     return all(part in (None, given) for part, given in parts) and wanted.words <= said.words
+
+
+def is_serial_of(problem: Problem, answer: str) -> bool:
+    """Whether the gold is the number that a spreadsheet keeps for the answer's date: 45385 for 2024-04-03."""
+    if not re.fullmatch(r"[1-9]\d{4}", gold := problem.answer or ""):
+        return False
+    return same_moment(replace(problem, answer=str(SPREADSHEET_EPOCH + timedelta(int(gold)))), answer)
 
 
 def has_unclear_order(problem: Problem) -> bool:

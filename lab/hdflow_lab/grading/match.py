@@ -23,6 +23,8 @@ async def by_form(problem: Problem, answer: str, sandbox: Sandbox) -> bool:
         return text.chosen(answer, offered) == {letter[1]}
     if (truth := text.truth(gold)) is not None:
         return text.stated_truth(answer) is truth
+    if dates.is_serial_of(problem, answer):
+        return True
     if value := numbers.number(gold, decimal_comma=True):
         if said := numbers.stated(answer, problem.problem):
             return numbers.equal(value, said, problem.problem)
