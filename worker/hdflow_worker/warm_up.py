@@ -12,7 +12,14 @@ from hdflow_worker.reasoning.modes.auto.methods import FIRST_STAGES
 from hdflow_worker.reasoning.runtime.profiles import GENERAL
 
 STAGE = "warm_up"
-BLANKS = {"problem": "?", "check": None, "instructions": "", "history": "", "givens": "", "files": []}
+BLANKS: dict[str, object] = {
+    "problem": "?",
+    "check": None,
+    "instructions": "",
+    "history": "",
+    "givens": "",
+    "files": [],
+}
 
 log = logging.getLogger("hdflow.worker")
 

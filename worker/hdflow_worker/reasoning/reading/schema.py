@@ -53,7 +53,9 @@ class Schema:
             error = next(iter(self._validator.iter_errors(value)), None)
         except ValueError as unfit:
             return str(unfit)
-        return error and ": ".join(filter(None, ["/".join(map(str, error.instance_path)), error.message[:300]]))
+        if error is None:
+            return None
+        return ": ".join(filter(None, ["/".join(map(str, error.instance_path)), error.message[:300]]))
 
     def _from_bare(self, answer: str | None, must_be_json: bool = False) -> list[Any]:
         """The answer as the whole value, and as the one field that is not commentary."""

@@ -84,7 +84,9 @@ async def _places(problem: str) -> list[slice]:
     if problem.count("\n") < 2:
         return []
     places = await asyncio.to_thread(lambda: list(tables_in(problem)))
-    return sorted(sorted(places, key=lambda place: place.start - place.stop)[:MOST_FILES])
+    return sorted(
+        sorted(places, key=lambda place: place.start - place.stop)[:MOST_FILES], key=lambda place: place.start
+    )
 
 
 async def _prepared(context: Context, places: list[slice]) -> list[Attachment]:

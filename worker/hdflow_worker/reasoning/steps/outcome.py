@@ -46,9 +46,10 @@ def _in_form(context: Context, solution: Solution) -> Solution:
         return solution.model_copy(update=update | {"candidates": []})
     if not form.tools and context.request.answer_schema is None:
         # In a chat, `answer` is the bare answer whatever the reply's format.
-        for each in (solution, *solution.candidates):
-            [first, *others] = voted_fields(json.loads(each.answer or "")).values()
-            each.answer = each.answer if others else as_text(first)
+        for candidate in solution.candidates:
+            [first, *others] = voted_fields(json.loads(candidate.answer)).values()
+            candidate.answer = candidate.answer if others else as_text(first)
+        solution.answer = solution.candidates[0].answer
     return solution
 
 
