@@ -75,9 +75,13 @@ def test_mathematics_and_the_api_page_need_no_other_site(page, stack):
 
 def test_an_outage_has_a_cause_and_the_clock_runs_through_it(page, stack):
     stack.engine.script(fast=STALLING)
+    page.clock.install()
     page.goto(stack.url)
     solve(page, "fast")
     expect(page.locator(".call.live .reply")).to_have_text("one two three")
+    page.clock.fast_forward("02:00")
+    expect(page.locator(".cause")).to_have_text("The model has sent nothing for over a minute.")
+    expect(page.locator(".elapsed")).to_contain_text("2 min")
 
     stack.engine.stop()
     expect(page.locator(".cause")).to_have_text("The model's engine is not answering.")

@@ -6,7 +6,7 @@ import json
 from playwright.sync_api import expect
 
 from hdflow.files import MOST_FILE_BYTES
-from tests.service.playground.using import PROBLEM, STALLING, field, press, solve
+from tests.service.playground.using import PROBLEM, STALLING, clipboard, field, press, run_copied, solve
 from tests.support import Reply, eventually
 
 
@@ -44,6 +44,10 @@ def test_a_file_a_preset_and_thinking_reach_the_job(page, make_stack, tmp_path):
     expect(page.get_by_text("Let me look.")).to_be_hidden()
     page.get_by_text("Thinking", exact=True).click()
     expect(page.get_by_text("Let me look.")).to_be_visible()
+
+    press(page, "Copy as curl")
+    assert run_copied(clipboard(page))["answer"] == "42"
+    assert "Crème brûlée" in stack.engine.requests[-1].prompt
 
     link = page.url
     page.goto("about:blank")

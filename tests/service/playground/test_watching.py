@@ -1,9 +1,6 @@
 """Watching a job in Chromium, on the whole service and a scripted model."""
 
 import json
-import os
-import shutil
-import subprocess
 from typing import get_args
 
 import pytest
@@ -12,7 +9,7 @@ from playwright.sync_api import expect
 from hdflow import events
 from hdflow.request import DEFAULT_MODE, ModeName, SolveRequest
 from hdflow.result import Result, Tokens
-from tests.service.playground.using import PROBLEM, STALLING, clipboard, press, solve
+from tests.service.playground.using import PROBLEM, STALLING, clipboard, press, run_copied, solve
 from tests.support import Reply, eventually
 
 MARKUP = "<img src=x onerror=alert(1)><b>bold</b>"
@@ -191,11 +188,7 @@ def test_a_key_is_asked_for_and_stays_out_of_the_link_and_the_command(page, make
     press(page, "Copy as curl")
     command = clipboard(page)
     assert "the-secret" not in command + page.url
-    if not shutil.which("curl"):
-        pytest.skip("running the copied command needs curl")
-    environment = {"PATH": os.environ["PATH"], "HDFLOW_API_KEY": "the-secret"}
-    printed = subprocess.run(command, shell=True, env=environment, capture_output=True, check=True).stdout
-    assert json.loads(printed)["answer"] == "42"
+    assert run_copied(command, HDFLOW_API_KEY="the-secret")["answer"] == "42"
     assert [problem in request.prompt for request in stack.engine.requests] == [True, True]
 
 

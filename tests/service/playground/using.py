@@ -1,5 +1,11 @@
 """What a person does on the page."""
 
+import json
+import os
+import shutil
+import subprocess
+
+import pytest
 from playwright.sync_api import expect
 
 from tests.support import Reply
@@ -25,3 +31,11 @@ def solve(page, mode, problem=PROBLEM):
 def clipboard(page):
     expect(page.get_by_role("status")).to_have_text("Copied")
     return page.evaluate("navigator.clipboard.readText()")
+
+
+def run_copied(command, **variables):
+    """The result that a copied command prints."""
+    if not shutil.which("curl"):
+        pytest.skip("running the copied command needs curl")
+    environment = {"PATH": os.environ["PATH"], **variables}
+    return json.loads(subprocess.run(command, shell=True, env=environment, capture_output=True, check=True).stdout)

@@ -5,11 +5,13 @@ import { button, el, fill } from "./dom.js";
 import * as own from "./own.js";
 import { TokensView, VotesView } from "./tallies.js";
 import { Timeline } from "./timeline.js";
-import { delay } from "./trouble.js";
+import { delay, silence } from "./trouble.js";
 import { clock, duration, statusName } from "./words.js";
 
+const OPEN = ["queued", "running"];
 const TONES = { running: "busy", queued: "warn", failed: "bad" };
 const TICK_MS = 1000;
+const LONG_SILENCE_MS = 60_000;
 
 /** One job, from its first event to its result. */
 export class JobView {
@@ -27,7 +29,7 @@ export class JobView {
   #timeline = new Timeline();
   #job;
   #shown;
-  #heard = 0;
+  #heardAt = performance.now();
   #ticker;
   #learnRequest;
 
@@ -76,7 +78,7 @@ export class JobView {
     this.#learnRequest(job.request);
     this.#title.textContent = this.element.ariaLabel = job.request.model || result.mode;
     fill(this.#asked, asked(job));
-    if (!["queued", "running"].includes(result.status)) return;
+    if (!OPEN.includes(result.status)) return;
     this.#cancel.hidden = false;
     this.#showProgress({ status: result.status });
     const acceptedAt = performance.now() - 1000 * job.elapsed_s;
@@ -89,11 +91,13 @@ export class JobView {
   /** A job that was handed back for an outage sends no event, so silence is asked about. */
   async #askWhileSilent() {
     while (this.#ticker) {
-      const heard = this.#heard;
+      const heardAt = this.#heardAt;
       await api.pause(TICK_MS);
-      if (!this.#ticker || heard !== this.#heard) continue;
+      if (!this.#ticker || heardAt !== this.#heardAt) continue;
       const progress = await api.readProgress(this.id, this.#job.pool, this.#closing.signal).catch(() => null);
-      if (progress && heard === this.#heard) this.#showProgress(progress);
+      // Without `stream`, a long reply is silent until it is whole.
+      const isSilent = this.#job.request.stream && performance.now() - heardAt > LONG_SILENCE_MS;
+      if (progress && heardAt === this.#heardAt) this.#showProgress({ ...progress, isSilent });
     }
   }
 
@@ -102,7 +106,7 @@ export class JobView {
   }
 
   #apply(event) {
-    this.#heard++;
+    this.#heardAt = performance.now();
     this.#timeline.apply(event);
     switch (event.type) {
       case "offline":
@@ -110,6 +114,7 @@ export class JobView {
       case "online":
         return fill(this.#trouble);
       case "started":
+      case "delta":
         return this.#showProgress({ status: "running" });
       case "route":
         return this.#showRoute(event);
@@ -122,15 +127,14 @@ export class JobView {
     }
   }
 
-  #showProgress(progress) {
+  #showProgress({ status, workers, cause, isSilent = false }) {
     // A screen reader would read out each redrawing.
-    if (!this.#cancel.hidden && JSON.stringify(progress) !== this.#shown) {
-      this.#shown = JSON.stringify(progress);
-      if (progress.status === "queued") fill(this.#outcome, delay(progress, this.#job.timeout_s));
-      else if (progress.status === "running") fill(this.#outcome, waiting("Working on it…"));
-      else return;
-      this.#showStatus(progress.status);
-    }
+    const shown = JSON.stringify([status, workers, cause, isSilent]);
+    if (this.#cancel.hidden || shown === this.#shown || !OPEN.includes(status)) return;
+    this.#shown = shown;
+    this.#showStatus(status);
+    if (status === "queued") fill(this.#outcome, delay({ workers, cause }, this.#job.timeout_s));
+    else fill(this.#outcome, isSilent ? silence() : waiting("Working on it…"));
   }
 
   #showResult(result) {

@@ -30,7 +30,7 @@ export function failure({ error, timing }) {
 
 /** Why a job is in the queue. Without `workers`, that is not known yet. */
 export function delay({ workers, cause }, timeout_s) {
-  const patience = el("p.hint", `The job goes on by itself if that is mended within its limit of ${clock(timeout_s)}.`);
+  const patience = el("p.hint", `The job goes on by itself if that is fixed within its limit of ${clock(timeout_s)}.`);
   if (cause) {
     const [what, step] = explain(cause.code);
     return [el("p.cause.warn", what), el("p", step), patience];
@@ -42,6 +42,11 @@ export function delay({ workers, cause }, timeout_s) {
   const behind = workers && el("p.hint", `It is in the queue for ${counted(workers, "worker")}.`);
   return [el("p.waiting", "Waiting for its turn…"), behind];
 }
+
+export const silence = () => [
+  el("p.cause.warn", "The model has sent nothing for over a minute."),
+  el("p", "An engine on a CPU may still be reading a long prompt. Otherwise it may hang: look in its log."),
+];
 
 export const warning = (notice) => el("div.notice.warn", message(notice.message));
 

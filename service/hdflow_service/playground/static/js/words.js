@@ -85,5 +85,6 @@ export const clock = (seconds) => (seconds < 60 ? `${Math.floor(seconds)} s` : d
 export function duration(seconds) {
   if (seconds < 0.9995) return `${Math.round(seconds * 1000)} ms`;
   if (seconds < 59.95) return `${seconds.toFixed(1)} s`;
-  return `${Math.floor(Math.round(seconds) / 60)} min ${Math.round(seconds) % 60} s`;
+  const [minutes, rest] = [Math.floor(Math.round(seconds) / 60), Math.round(seconds) % 60];
+  return rest ? `${minutes} min ${rest} s` : `${minutes} min`;
 }
