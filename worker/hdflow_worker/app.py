@@ -13,6 +13,7 @@ from hdflow.spans import tracer_provider
 from hdflow.store import WorkerStore
 from hdflow_worker.archive import Archive
 from hdflow_worker.engine import Engine
+from hdflow_worker.engine.optional import OptionalEngine
 from hdflow_worker.job_run import Tools
 from hdflow_worker.loop import Worker
 from hdflow_worker.policy_choice import announce, in_use
@@ -38,7 +39,7 @@ def create_app(settings: WorkerSettings) -> FastAPI:
         sandbox = SandboxClient(settings.sandbox_url, settings.sandbox_token)
         tracer = spans.get_tracer("hdflow")
         url = settings.larger_model_url
-        larger = Engine(url, settings.larger_model, settings.larger_model_api_key) if url else None
+        larger = OptionalEngine(url, settings.larger_model, settings.larger_model_api_key) if url else None
         resources = Resources(
             engine, sandbox, prompts, settings.call_tokens, settings.program_timeout_s, policy, larger
         )

@@ -102,11 +102,20 @@ def test_the_most_trials_are_those_of_both_models(cascade, larger):
     assert (cascade.engine.stages.count("trial"), larger.stages) == (2, ["trial", "trial"])
 
 
-@pytest.mark.parametrize("fault", ["down", "refuses", "hangs"])
-def test_without_the_larger_model_the_small_answer_stands(cascade, larger, fault):
-    larger.loading = fault == "down"
-    larger.script(trial=Reply("Bad key: secret", status=401) if fault == "refuses" else Reply("Hm", stall_after=0))
-    result = cascade.client.solve(PROBLEM, timeout_s=3, **WORDS_ONLY)
+@pytest.mark.parametrize(
+    ("reply", "timeout_s"),
+    [
+        (None, None),
+        (Reply("Bad key: secret", status=401), None),
+        (Reply(status=429, retry_after="60"), None),
+        (Reply("Hm", stall_after=0), 3),
+    ],
+    ids=["down", "refuses", "busy", "hangs"],
+)
+def test_without_the_larger_model_the_small_answer_stands(cascade, larger, reply, timeout_s):
+    larger.loading = reply is None
+    larger.script(trial=reply)
+    result = cascade.client.solve(PROBLEM, timeout_s=timeout_s, **WORDS_ONLY)
     assert (result.status, result.model, result.rung) == ("succeeded", "scripted", 2)
     assert int(result.answer) >= 100
     assert codes(result) == ["larger_model_unavailable"]
@@ -137,3 +146,15 @@ def test_a_worker_uses_and_names_its_policy_and_warns_of_another_models(make_sta
     assert (shown["policy"], shown["larger_model"]) == ("ours", None)
     assert "fitted to Qwen3-8B, not to scripted" in shown["warnings"][0]
     eventually(lambda: shown["warnings"][0] in caplog.text)
+
+
+def test_a_doubtful_policy_does_not_hold_up_tool_calls_that_agree(make_stack, tmp_path):
+    fields = shipped_policy().model_dump()
+    fields["small"]["none"]["base"] = 9
+    (path := tmp_path / "doubtful.json").write_text(json.dumps(fields))
+    stack, function = make_stack(policy=path), {"name": "weather", "arguments": '{"city": "Oslo"}'}
+    stack.engine.script(trial=Reply(tool_calls=[{"id": "1", "type": "function", "function": function}]))
+    tool = {"name": "weather", "parameters": {"type": "object", "properties": {"city": {"type": "string"}}}}
+    body = {"messages": [{"role": "user", "content": "Is it cold?"}], "tools": [{"type": "function", "function": tool}]}
+    reply = stack.http.post("/v1/chat/completions", json=body | {"model": "hdflow-auto"}).json()
+    assert (reply["hdflow"]["verified_by"], stack.engine.stages) == ("agreement", ["trial", "trial"])

@@ -12,6 +12,7 @@ from hdflow_worker.reasoning.modes.auto.source import Source
 from hdflow_worker.reasoning.policy.belief import Belief, believe
 from hdflow_worker.reasoning.policy.choice import FIRST_DRAFTS
 from hdflow_worker.reasoning.policy.decision import Decision, Goal, decide, is_agreed
+from hdflow_worker.reasoning.policy.rules import shipped_policy
 from hdflow_worker.reasoning.policy.votes import DRAFTS
 from hdflow_worker.reasoning.runtime.budget import OutOfTokens, trial_limit
 from hdflow_worker.reasoning.runtime.context import Context
@@ -36,7 +37,8 @@ async def settle(context: Context, ballot: Ballot, source: Source) -> None:
 class Climb:
     def __init__(self, context: Context, ballot: Ballot, source: Source, served: Served) -> None:
         self._context, self._ballot, self._source, self._habits = context, ballot, source, served.habits
-        self._policy = context.resources.policy_for(served)
+        # A policy is fitted to problems, which say nothing of how well a model calls tools.
+        self._policy = shipped_policy() if context.form.tools else context.resources.policy_for(served)
         self._evidence = Evidence(context, ballot)
         self._larger = LargerModel(context)
         self._started: list[Method] = []
