@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from gguf.utility import SafetensorsLocal
+from jinja2 import Template
 from starlette.applications import Starlette
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
@@ -23,7 +24,7 @@ from tests.deploy.files import ROOT, read_yaml
 from tests.support import Served
 
 NUMBERS = np.arange(12, dtype=np.float32)
-THINKS_ON_REQUEST = "<|im_start|>{% if not enable_thinking %}<think></think>{% endif %}<tool_call>"
+THINKS_ON_REQUEST = "<|im_start|>{% if not enable_thinking %}<think></think>{% endif %}<tool_call>{{ tool_calls }}"
 
 
 @pytest.fixture
@@ -196,7 +197,16 @@ def test_a_template_chooses_the_parsers_and_the_operator_has_the_last_word(prepa
     assert prepare(folder, "--config", "vllm.yaml")[1:] == []
 
 
+def test_a_template_that_would_drop_earlier_tool_calls_is_completed(prepare, folder):
+    (folder / "chat_template.jinja").write_text("{# <tool_call> #}{{ messages[0].content }}")
+    _, flag, template = prepare(folder)
+    turn = {"role": "assistant", "tool_calls": [{"function": {"name": "add", "arguments": {"a": 1}}}]}
+    assert flag == "--chat-template"
+    assert '{"name": "add", "arguments": {"a": 1}}' in Template(template).render(messages=[turn])
+    assert prepare(folder, "--chat-template", "mine.jinja") == [str(folder)]
+
+
 def test_kubernetes_mounts_every_file():
     package = ROOT / "cli/hdflow_cli/vllm_launcher"
     [config_map] = read_yaml(package / "kustomization.yaml")["configMapGenerator"]
-    assert set(config_map["files"]) == {file.name for file in package.glob("*.py")}
+    assert set(config_map["files"]) == {file.name for file in package.glob("*.*")} - {"kustomization.yaml"}

@@ -6,6 +6,7 @@ from typing import Any
 from gguf import GGUFWriter, SpecialVocab, TokenType
 
 from hdflow_cli.models.checkpoint import Unconvertible, read_json
+from hdflow_cli.vllm_launcher.template import showing_tool_calls
 
 LLAMA_3_SPLIT = (
     r"(?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}{1,3}"
@@ -33,7 +34,7 @@ class Vocabulary:
         if not self.special.chat_template:
             raise Unconvertible("it has no chat template, so it is probably a base model and not an instruct model")
         if isinstance(self.special.chat_template, str):
-            self.special.chat_template = _showing_tool_calls(self.special.chat_template)
+            self.special.chat_template = showing_tool_calls(self.special.chat_template)
         # llama.cpp starts every prompt of Llama 3's tokenizer with its first token, which SmolLM3 has never seen.
         if not read_json(folder / "tokenizer_config.json").get("bos_token"):
             self.special.add_special_token.setdefault("bos", False)
@@ -50,13 +51,6 @@ class Vocabulary:
         writer.add_token_list([text for text, _ in self.tokens])
         writer.add_token_types([kind for _, kind in self.tokens])
         self.special.add_to_gguf(writer, quiet=True)
-
-
-def _showing_tool_calls(template: str) -> str:
-    """llama.cpp learns to read a tool call from how the template writes one. SmolLM3's only asks for them."""
-    if "<tool_call>" in template and "tool_calls" not in template:
-        return Path(__file__).with_name("tool_calls.jinja").read_text("utf-8") + template
-    return template
 
 
 def _pre_tokenizer_name(tokenizer: dict[str, Any]) -> str:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from .parsers import parsers_for
 from .source import find_source
+from .template import showing_tool_calls
 from .weights import converted
 
 
@@ -13,9 +14,11 @@ def serve_arguments(model: str, flags: list[str], cache_dir: Path) -> list[str]:
     given = _by_name(flags)
     source = find_source(model, given.get("--revision"), given.get("--download-dir"))
     folder = converted(source, cache_dir) if source and given.get("--load-format", "auto") == "auto" else None
-    parsers = parsers_for(model, source.chat_template() if source else "")
+    template = source.chat_template() if source else ""
+    parsers, completed = parsers_for(model, template), showing_tool_calls(template)
     wanted = {
         "--served-model-name": model if folder else None,
+        "--chat-template": completed if completed != template else None,
         "--reasoning-parser": parsers.reasoning,
         "--tool-call-parser": parsers.tools,
     }
