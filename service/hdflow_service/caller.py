@@ -11,10 +11,11 @@ Jobs that are still open when the response ends are cancelled, unless they are m
 """
 
 import asyncio
-from collections.abc import AsyncIterator, Sequence
-from typing import Annotated
+from collections.abc import Sequence
+from typing import Annotated, Any
 
-from fastapi import Depends, Request
+from fastapi import Request, Security
+from fastapi.security import HTTPBearer
 from starlette.requests import ClientDisconnect
 
 from hdflow.job import Chat, Job
@@ -150,13 +151,15 @@ class Caller:
         follower.interrupt(ClientDisconnect())
 
 
-async def _caller(request: Request) -> AsyncIterator[Caller]:
-    caller = Caller(request)
-    try:
-        yield caller
-    finally:
-        caller.close()
+class _KeyHolder(HTTPBearer):
+    """It also documents the key. A second dependency, or one that yields, is a measurable part of a short request."""
+
+    async def __call__(self, request: Request) -> Any:
+        caller = request.state.caller = Caller(request)
+        return caller
 
 
-CurrentCaller = Annotated[Caller, Depends(_caller, scope="request")]
-"""For the routes of a `guarded_router`. It stays open until the response, streamed or not, has ended."""
+_key_holder = _KeyHolder(scheme_name="HTTPBearer", description="One of the gateway's API keys, if it has any.")
+
+CurrentCaller = Annotated[Caller, Security(_key_holder)]
+"""For the routes of a `guarded_router`, which close it once the response, streamed or not, has ended."""

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Coroutine
 from typing import Any
 
-from fastapi import APIRouter, Request, Response, Security
+from fastapi import APIRouter, Request, Response
 from fastapi.routing import APIRoute
-from fastapi.security import HTTPBearer
 from starlette.datastructures import MutableHeaders
+from starlette.types import Receive, Scope, Send
 
 from hdflow.role import Envelope
 from hdflow_service.body import read_json
@@ -29,14 +29,18 @@ def refusals(*statuses: int) -> dict[int | str, dict[str, Any]]:
 
 
 def guarded_router(tag: str) -> APIRouter:
-    """A router for routes that need a key."""
-    documented_key = Security(HTTPBearer(auto_error=False, description="One of HDFLOW_API_KEYS, if it has any."))
-    return APIRouter(
-        tags=[tag], route_class=_GuardedRoute, dependencies=[documented_key], responses=refusals(401, 403, 422, 503)
-    )
+    """A router for routes that need a key. Each takes a `CurrentCaller`."""
+    return APIRouter(tags=[tag], route_class=_GuardedRoute, responses=refusals(401, 403, 422, 503))
 
 
 class _GuardedRoute(APIRoute):
+    async def handle(self, scope: Scope, receive: Receive, send: Send) -> None:
+        try:
+            await super().handle(scope, receive, send)
+        finally:
+            if caller := scope.get("state", {}).pop("caller", None):
+                caller.close()
+
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
         handle = super().get_route_handler()
 

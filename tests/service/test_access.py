@@ -100,3 +100,9 @@ def test_redis_with_a_password_and_tls(make_stack, tmp_path):
         ]:
             response = stack.http.get(f"{stack.add_gateway(redis_url=url).url}/readyz")
             assert (response.status_code, reason in response.text, "hunter2" in response.text) == (503, True, False)
+
+
+def test_the_openapi_document_asks_for_a_key_wherever_one_is_needed(make_stack):
+    paths = make_stack(workers=0).http.get("/openapi.json").json()["paths"]
+    operations = [operation for path in paths.values() for operation in path.values()]
+    assert {("401" in each["responses"], "security" in each) for each in operations} == {(True, True), (False, False)}

@@ -26,6 +26,7 @@ class TextAnswers:
         self.problem = Problem(context.request.problem)
         self._formulas = Formulas(context)
         self._agreement = Agreement(self.problem, self._formulas.evaluated)
+        self._expects_more = context.request.mode != "direct"
         self._meanings: dict[str, Meaning] = {}
         self._guessable: dict[str, bool] = {}
         self._verdicts: dict[frozenset[str], bool] = {}
@@ -64,7 +65,7 @@ class TextAnswers:
 
         It has to agree with every member, since agreement is not transitive: 12 agrees with both 12 cm and 12 m.
         """
-        if answer not in self._meanings:
+        if answer not in self._meanings and (groups or self._expects_more):
             await _off_the_loop(lambda: self.meaning(answer))
         for index in sorted(range(len(groups)), key=lambda at: (answer not in groups[at], -len(groups[at]))):
             for spelling in dict.fromkeys(groups[index]):
