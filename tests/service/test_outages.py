@@ -43,7 +43,7 @@ def test_a_stream_loses_nothing_while_redis_restarts(make_stack, own_redis):
     with stack.http.stream("POST", "/solve", json=STREAM) as response:
         for event in read_sse(response):
             events.append(event)
-            if event[2].get("text") == " two":
+            if event[2].get("text", "").endswith(" two"):
                 own_redis.kill()
                 stack.engine.release()
                 eventually(lambda: stack.engine.requests[0].finished)

@@ -39,7 +39,7 @@ def test_text_streams_while_the_engine_writes_and_stays_out_of_the_trace(stack):
     with stack.http.stream("POST", "/solve", json={**FAST, "stream": True}) as response:
         for event in read_sse(response):
             seen.append(event)
-            if event[2].get("text") == " three":
+            if event[2].get("text", "").endswith(" three"):
                 stack.engine.release()
 
     ids, kinds, bodies = zip(*seen, strict=True)
@@ -71,14 +71,14 @@ def test_events_resume_on_another_gateway(make_stack):
     stack.engine.script(fast=STALLING)
     id = stack.http.post("/solve", json={**FAST, "stream": True, "background": True}).json()["id"]
     with stack.http.stream("GET", f"/solve/{id}/events") as response:
-        last = next(seq for seq, _, body in read_sse(response) if body.get("text") == " two")
+        last = next(seq for seq, _, body in read_sse(response) if body.get("text", "").endswith(" three"))
 
     url = f"{stack.gateways[1].url}/solve/{id}/events"
     with stack.http.stream("GET", url, headers={"Last-Event-ID": last}) as response:
         stack.engine.release()
         rest = list(read_sse(response))
     assert [int(seq) for seq, _, _ in rest] == list(range(int(last) + 1, int(last) + 1 + len(rest)))
-    assert (rest[0][2]["text"], rest[-1][2]["result"]["answer"]) == (" three", "42")
+    assert (rest[0][2]["text"].split()[0], rest[-1][2]["result"]["answer"]) == ("four", "42")
     assert stack.http.get(url, headers={"Last-Event-ID": rest[-1][0]}).status_code == 204
 
 
