@@ -91,7 +91,7 @@ def test_a_silent_stream_is_kept_alive(make_stack):
 def test_cancelling_stops_the_engine_and_counts_what_was_spent(stack):
     stack.engine.script(fast=STALLING)
     id = stack.http.post("/solve", json={**FAST, "stream": True, "background": True}).json()["id"]
-    next(event for event in stack.client.events(id) if getattr(event, "text", "") == " three")
+    next(event for event in stack.client.events(id) if getattr(event, "text", "").endswith(" three"))
 
     result = stack.http.delete(f"/solve/{id}").json()
     assert (result["status"], result["error"], result["usage"]["completion_tokens"]) == ("cancelled", None, 3)
