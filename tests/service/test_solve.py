@@ -141,7 +141,7 @@ def test_a_job_with_an_idempotency_key_outlives_its_connection(stack):
 
 
 def test_a_failed_job_answers_with_its_status_its_id_and_its_usage(stack):
-    stack.engine.script(verify=Reply("no such sampler", status=400), direct=Reply("gone", status=404))
+    stack.engine.script(fast=Reply("no such sampler", status=400), direct=Reply("gone", status=404))
     failures = [
         ({"mode": "hybrid"}, 400, "engine_rejected"),
         ({"mode": "direct"}, 502, "engine_error"),
