@@ -13,6 +13,7 @@ from hdflow_service.errors import Refusal
 from hdflow_service.openai import models, parameters, tools
 from hdflow_service.openai.attachments import gathered
 from hdflow_service.openai.fields import NEAREST_EFFORT
+from hdflow_service.openai.messages import for_engine
 from hdflow_service.openai.request import ChatRequest
 
 NO_PROBLEM = "(The conversation has no text from the user.)"
@@ -30,7 +31,7 @@ def admit(body: ChatRequest, caller: Caller, response: dict[str, Any] | None = N
         request = request.model_copy(update={"mode": "direct"})
     parameters.refuse_unsupported(body, caller.with_preset(request).mode)
     chat = Chat(
-        messages=[turn.for_engine(is_last=turn is body.messages[-1]) for turn in body.messages],
+        messages=for_engine(body.messages),
         temperature=request.temperature,
         top_p=request.top_p,
         stop=[stop for stop in body.stop if stop],

@@ -7,7 +7,7 @@ from pydantic import BeforeValidator, Field, model_validator
 from hdflow.job import Message
 from hdflow_service.openai.attachments import Attachment
 from hdflow_service.openai.fields import Lenient
-from hdflow_service.openai.history import without_thinking
+from hdflow_service.openai.history import tags_asked_for, without_thinking
 from hdflow_service.openai.thinking import is_trials
 
 ImageUrl = Annotated[str, Field(pattern=r"^(data:|https?://)")]
@@ -105,7 +105,7 @@ class Turn(Lenient):
             return f"(Attached: {', '.join(each.filename for each in self.attachments)})"
         return text
 
-    def for_engine(self, is_last: bool) -> Message:
+    def for_engine(self, is_last: bool, own_tags: set[str]) -> Message:
         """Few chat templates know the role `developer`, or content in parts.
 
         An assistant's turn that comes last is there to be continued, so its thinking stays.
@@ -115,7 +115,7 @@ class Turn(Lenient):
             message["content"] = [part.for_engine() for part in self.content if part.is_shown]
         elif self.content or not self.tool_calls:
             is_old_reply = self.role == "assistant" and not is_last
-            message["content"] = without_thinking(self.text) if is_old_reply else self.text
+            message["content"] = without_thinking(self.text, own_tags) if is_old_reply else self.text
         if self.tool_calls:
             message["tool_calls"] = [call.model_dump() for call in self.tool_calls]
             thinking = self.reasoning_content or self.reasoning
@@ -123,3 +123,8 @@ class Turn(Lenient):
                 # Engines differ in which of the two they read.
                 message["reasoning"] = message["reasoning_content"] = thinking
         return message | self.model_dump(include={"name", "tool_call_id"}, exclude_none=True)
+
+
+def for_engine(turns: list[Turn]) -> list[Message]:
+    own_tags = tags_asked_for(turn.text for turn in turns if turn.role != "assistant")
+    return [turn.for_engine(turn is turns[-1], own_tags) for turn in turns]

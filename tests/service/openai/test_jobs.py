@@ -102,6 +102,13 @@ def test_a_tag_that_is_only_mentioned_stays(content):
     assert job_of({"role": "assistant", "content": content}, QUESTION).chat.messages[0]["content"] == content
 
 
+def test_a_tag_of_the_callers_own_format_stays():
+    asking = {"role": "system", "content": "Reply with <reasoning> and <answer>."}
+    example = {"role": "assistant", "content": "<reasoning>Add.</reasoning><answer>2</answer>"}
+    assert job_of(asking, QUESTION, example, QUESTION).chat.messages[2] == example
+    assert job_of(QUESTION, example, QUESTION).chat.messages[1]["content"] == "<answer>2</answer>"
+
+
 def test_a_users_tags_and_those_of_a_turn_to_be_continued_stay():
     messages = [{"role": "user", "content": "<think>a</think>b"}, {"role": "assistant", "content": "<think>So"}]
     assert job_of(*messages).chat.messages == messages
