@@ -12,6 +12,7 @@ EXAMPLE = re.compile(r"^### (?P<name>[^\n]+).*?^```(?P<language>\w+)\n(?P<code>.
 EXAMPLES = list(EXAMPLE.finditer((Path(__file__).parents[2] / "docs/openai.md").read_text()))
 PROGRAMS = sorted((Path(__file__).parent / "programs").glob("*.*"))
 ARGUMENTS = {"crates_in": {"warehouse": "north"}}
+TAGGED = {"reasoning": "Six sevens.", "answer": "42"}
 
 
 def model(request):
@@ -24,8 +25,8 @@ def model(request):
         return Reply(tool_calls=[{"id": "call_1", "type": "function", "function": function}])
     if "response_format" in body:
         return '{"value": 42}'
-    if request.stage in ("reply", "direct") and "[[ ## answer ## ]]" in request.prompt:
-        return "[[ ## answer ## ]]\n42\n\n[[ ## completed ## ]]"
+    if request.stage == "reply" and (tags := [tag for tag in TAGGED if f"<{tag}>" in request.prompt]):
+        return "\n\n".join(f"<{tag}>\n{TAGGED[tag]}\n</{tag}>" for tag in tags)
     return "Six sevens are 42.\n```python\nprint(6 * 7)\n```\nFINAL ANSWER: 42"
 
 

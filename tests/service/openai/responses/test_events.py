@@ -110,3 +110,17 @@ def test_a_stream_raises_if_its_response_is_cancelled(stack, sdk, respond):
 
     with pytest.raises(openai.APIError, match="cancelled"):
         list(stream)
+
+
+def test_voted_calls_stream_after_their_drafts_and_can_be_answered(stack, respond):
+    stack.engine.script(trial=lambda asked: "It rains." if "drizzle" in asked.prompt else Reply(tool_calls=CALLS[:1]))
+    stack.engine.script(triage="talk")
+
+    *_, last = respond("auto", "Weather?", tools=[WEATHER], stream=True)
+    drafts, call = last.response.output
+    result = {"type": "function_call_output", "call_id": call.call_id, "output": "drizzle"}
+    answered = respond("auto", [result], tools=[WEATHER], previous_response_id=last.response.id)
+
+    assert drafts.content[0].text.count('weather({"city": "Oslo"})') == 2
+    assert (call.arguments, last.response.hdflow["verified_by"]) == ('{"city": "Oslo"}', "agreement")
+    assert answered.output_text == "It rains."
