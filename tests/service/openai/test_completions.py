@@ -117,6 +117,13 @@ def test_a_rewrite_that_loses_the_answer_gives_way_to_the_working(stack, ask):
         assert ask("fast", messages=IN_FRENCH).choices[0].message.content == "Six sevens are 42.\n\n**Answer:** 42"
 
 
+def test_a_rewrite_keeps_the_callers_tags_and_not_the_models_thinking(stack, ask):
+    tagged = "<reasoning>\nSix sevens.\n</reasoning>\n\n<answer>\n42\n</answer>"
+    stack.engine.script(reply=f"<think>Hm.</think>{tagged}")
+    messages = [{"role": "system", "content": "Reply with <reasoning> and <answer>."}, QUESTION]
+    assert ask("fast", messages=messages).choices[0].message.content == tagged
+
+
 def test_only_markers_are_taken_out_of_the_working(stack, ask):
     for working, content in {
         "To get the final answer: multiply.\nSo 42. FINAL ANSWER: 42": "To get the final answer: multiply.\nSo 42.",

@@ -20,7 +20,7 @@ from hdflow_worker.reasoning.runtime.journal import Journal
 from hdflow_worker.reasoning.runtime.live import Live
 from hdflow_worker.reasoning.runtime.ports import Model, Served
 from hdflow_worker.reasoning.runtime.retries import retried
-from hdflow_worker.reasoning.runtime.stages import DIRECT, Stage
+from hdflow_worker.reasoning.runtime.stages import DIRECT, REPLY, Stage
 from hdflow_worker.reasoning.runtime.steering import Thought
 
 # Between the worker's limit on thinking and the engine's, so that the first has closed it before the second does.
@@ -143,7 +143,8 @@ class Calls:
             # A call that is cancelled or breaks off is paid for too.
             if live:
                 live.close()
-            draft.settle(is_ours, is_sent=bool(live) and not is_ours)
+            # A rewritten reply is in the caller's format, which may have tags such as <reasoning>.
+            draft.settle(is_ours and question.stage is not REPLY, is_sent=bool(live) and not is_ours)
             call = _as_call(asking, question, draft, time.monotonic() - started)
             self._journal.charge(call)
         if not is_closing and (draft.has_thought or call.is_whole):
