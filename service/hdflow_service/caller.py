@@ -12,10 +12,11 @@ Jobs that are still open when the response ends are cancelled, unless they are m
 
 import asyncio
 from collections.abc import Sequence
-from typing import Annotated, Any
+from typing import Annotated
 
 from fastapi import Request, Security
-from fastapi.security import HTTPBearer
+from fastapi.openapi.models import HTTPBearer
+from fastapi.security.base import SecurityBase
 from starlette.requests import ClientDisconnect
 
 from hdflow.job import Chat, Job
@@ -151,15 +152,16 @@ class Caller:
         follower.interrupt(ClientDisconnect())
 
 
-class _KeyHolder(HTTPBearer):
+class _KeyHolder(SecurityBase):
     """It also documents the key. A second dependency, or one that yields, is a measurable part of a short request."""
 
-    async def __call__(self, request: Request) -> Any:
+    scheme_name = "HTTPBearer"
+    model = HTTPBearer(description="One of the gateway's API keys, if it has any.")
+
+    async def __call__(self, request: Request) -> Caller:
         caller = request.state.caller = Caller(request)
         return caller
 
 
-_key_holder = _KeyHolder(scheme_name="HTTPBearer", description="One of the gateway's API keys, if it has any.")
-
-CurrentCaller = Annotated[Caller, Security(_key_holder)]
+CurrentCaller = Annotated[Caller, Security(_KeyHolder())]
 """For the routes of a `guarded_router`, which close it once the response, streamed or not, has ended."""

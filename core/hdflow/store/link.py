@@ -25,7 +25,7 @@ class Link:
         location, _, query = rest.partition("?")
         authority, _, path = location.partition("/")
         login, at, hosts = authority.rpartition("@")
-        self._service = None
+        self._service = ""
         if by_sentinel:
             self._service, _, path = path.partition("/")
             if not self._service:
@@ -38,7 +38,7 @@ class Link:
         self._sentinel_login = {"db": 0} | {
             name: options.pop(f"sentinel_{name}", None) for name in ("username", "password")
         }
-        self._options = {"protocol": 2, "socket_timeout": None} | options
+        self._options: dict[str, Any] = {"protocol": 2, "socket_timeout": None} | options
         port = SENTINEL_PORT if by_sentinel else REDIS_PORT
         listed = [] if scheme == "unix" else [_address(host, port) for host in hosts.split(",")]
         self._sentinels = listed if by_sentinel else []
@@ -86,10 +86,10 @@ class Link:
         return None
 
     async def _connect(self, address: Address | None, **login: Any) -> AbstractConnection:
-        where = {"host": address[0], "port": address[1]} if address else {}
+        where: dict[str, Any] = {"host": address[0], "port": address[1]} if address else {}
         connection = self._kind(**self._options | where | login)
         try:
-            await connection.connect()
+            await connection.connect()  # type: ignore[no-untyped-call]
         except BaseException:
             await connection.disconnect(nowait=True)
             raise

@@ -10,21 +10,18 @@ from hdflow.files import File
 from hdflow.job import Chat, Job
 from hdflow.request import Options, SolveRequest
 
-_FIRST_FIELDS: dict[type[BaseModel], set[str]] = {
-    kind: set(names.split())
-    for kind, names in {
-        Job: "version id request chat accepted_at deadline token_cap trial_cap trace_context",
-        SolveRequest: "problem mode check max_tokens effort options timeout_s seed stream background",
-        Options: "max_experts max_repairs max_redesigns trials python reasoning_evaluator debugger "
-        "aggregation_evaluator show_working",
-        Chat: "messages temperature top_p stop response_format passthrough direct_reason",
-    }.items()
+_FIRST_FIELDS: dict[type[BaseModel], str] = {
+    Job: "version id request chat accepted_at deadline token_cap trial_cap trace_context",
+    SolveRequest: "problem mode check max_tokens effort options timeout_s seed stream background",
+    Options: "max_experts max_repairs max_redesigns trials python reasoning_evaluator debugger "
+    "aggregation_evaluator show_working",
+    Chat: "messages temperature top_p stop response_format passthrough direct_reason",
 }
 _LATER_DEFAULTS = {
     kind: {
         name: field.get_default(call_default_factory=True)
         for name, field in kind.model_fields.items()
-        if name not in first
+        if name not in first.split()
     }
     for kind, first in _FIRST_FIELDS.items()
 }
