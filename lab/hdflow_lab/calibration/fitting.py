@@ -15,7 +15,7 @@ from hdflow_lab.calibration.replay import replay
 from hdflow_lab.calibration.runs import Run, drawn, first_lead, run_of
 from hdflow_worker import Belief, Policy, Rules, Vote, evidence, gain_features, shipped_policy, weigh
 
-ONE_METHOD_WORTH = 360
+ONE_METHOD_WORTH = 400
 """Repeats of one method gain slowly. At this worth they come within about a point of a large vote."""
 SPREAD = 0.7
 """How far a weight is expected to lie from the general policy's."""

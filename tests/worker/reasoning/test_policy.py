@@ -42,8 +42,7 @@ def test_two_drafts_that_agree_end_an_easy_job(policy):
 @pytest.mark.parametrize("effort", ["low", "medium", "high"])
 def test_thinking_is_next_when_drafts_disagree(policy, effort):
     _, used = play(policy, [*DRAFTS, THINKING, WORKFLOW], lambda _, count: str(count), effort=effort)
-    assert set(used[: used.index(THINKING)]) <= set(DRAFTS)
-    assert 2 <= used.index(THINKING) <= 4
+    assert used.index(THINKING) == 2
 
 
 def test_thinking_that_sides_with_a_draft_settles_it():
@@ -76,7 +75,7 @@ def test_words_alone_do_not_verify_a_choice(policy):
 
 def test_effort_buys_trials_and_a_hopeless_job_is_given_up():
     spent = [len(play(GENERAL, DRAFTS, lambda _, n: str(n), 500, effort=effort)[1]) for effort in ("low", "medium")]
-    assert spent[0] < spent[1] < 500
+    assert spent[0] < spent[1] < 16
 
 
 def test_min_confidence_is_pursued_no_further_than_it_takes():

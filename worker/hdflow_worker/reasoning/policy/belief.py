@@ -55,9 +55,11 @@ def evidence(rules: Rules, votes: Sequence[Vote], choices: int | None, small: Be
         candidate: _features(rules, groups.get(candidate, [])) | {"small_model": earlier.get(candidate, 0.0)}
         for candidate in groups | earlier
     }
+    methods = {vote.method for group in groups.values() for vote in group}
     none = {
         "base": 1,
         "votes": log2(1 + sum(map(len, groups.values()))),
+        "disagreement": log2(min(len(groups), len(methods)) or 1),
         "blanks": log2(1 + sum(vote.candidate is None for vote in votes)),
         "length": length(rules, votes),
         "choices": 1 / choices if choices else 0,

@@ -102,7 +102,7 @@ class Choice:
         if self.running and (count <= FIRST_DRAFTS or not all(method.is_draft for method in self.running)):
             return []
         has_disagreed = len({vote.candidate for vote in self.votes} - {None}) > 1
-        if count >= FIRST_DRAFTS and (thinking := list(filter(self._is_first_thought, self.offers))):
+        if (has_disagreed or count >= FIRST_DRAFTS) and (thinking := list(filter(self._is_first_thought, self.offers))):
             return thinking
 
         def is_ready(method: Method) -> bool:

@@ -52,6 +52,8 @@ class NoneWeights(Part):
 
     base: Weight
     votes: Weight
+    disagreement: Weight
+    """Methods that disagree mark a hard problem, even once most of them agree."""
     blanks: Weight
     length: Weight
     choices: Weight
