@@ -67,8 +67,8 @@ def tell(server, command):
         return client.execute_command(*command.split())
 
 
-def serve(servers, url):
-    stack = servers.enter_context(closing(Stack(url, f"http://127.0.0.1:{free_port()}")))
+def serve(servers, url, **settings):
+    stack = servers.enter_context(closing(Stack(url, f"http://127.0.0.1:{free_port()}", **settings)))
     stack.add_gateway()
     stack.add_worker()
     return stack
@@ -135,6 +135,22 @@ def test_no_job_is_accepted_that_too_few_replicas_have(monkeypatch, servers, pai
     assert "replicas" in stack.http.get("/readyz").text
     assert stack.http.post("/solve", json=STREAM).status_code == 503
     assert tell(primary, f"KEYS {keys.JOB}*") == [keys.JOB + job]
+
+
+def test_a_follower_is_sent_nothing_that_a_failover_could_undo(monkeypatch, servers, pair):
+    primary, replica = pair
+    monkeypatch.setattr("hdflow.store.script.REPLICATION_TIMEOUT_MS", 100)
+    stack = serve(servers, f"{primary.url}?replicas=1", keepalive_s=0.3)
+    stack.engine.script(fast=STALLING)
+    eventually(lambda: stack.http.get("/readyz").is_success)
+    with stack.http.stream("POST", "/solve", json=STREAM) as response:
+        lines = response.iter_lines()
+        next(line for line in lines if 'two"' in line)
+        replica.pause()
+        stack.engine.release()
+        assert next(filter(None, lines)) == ": keep-alive"
+        replica.resume()
+        assert '"answer":"42"' in "".join(lines)
 
 
 def test_a_cluster_takes_the_scripts_through_a_node_that_has_none_of_the_keys(servers, start_redis):

@@ -1,6 +1,7 @@
 """The store, as a gateway uses it."""
 
-from collections.abc import Sequence
+import asyncio
+from collections.abc import Callable, Sequence
 from typing import Literal, NamedTuple
 
 from pydantic_core import to_json
@@ -36,6 +37,29 @@ class GatewayStore(Store):
     def __init__(self, settings: GatewaySettings) -> None:
         super().__init__(settings.redis_url)
         self._settings = settings
+
+    async def listen(self, on_message: Callable[[bytes], None], on_gap: Callable[[], None] = lambda: None) -> None:
+        """Redis publishes a write before its replicas have it. Where they must, the message waits until they do."""
+        if not self._link.replicas:
+            return await super().listen(on_message, on_gap)
+        held: asyncio.Queue[tuple[int, bytes]] = asyncio.Queue()
+        async with asyncio.TaskGroup() as group:
+            group.create_task(self._pass_on_replicated(held, on_message, on_gap))
+            return await super().listen(lambda message: held.put_nowait((self._listener.restarts, message)), on_gap)
+
+    async def _pass_on_replicated(
+        self, held: asyncio.Queue[tuple[int, bytes]], on_message: Callable[[bytes], None], on_gap: Callable[[], None]
+    ) -> None:
+        while True:
+            batch = [await held.get(), *(held.get_nowait() for _ in range(held.qsize()))]
+            try:
+                await self._run("touch")
+            except Unavailable:
+                on_gap()
+                continue
+            for restarts, message in batch:
+                if restarts == self._listener.restarts:  # Else another primary may have sent it.
+                    on_message(message)
 
     async def submit(
         self,

@@ -16,9 +16,11 @@ class Listener:
         self._link = link
         self._channel = channel
         self._hearing: asyncio.Task[None] | None = None
+        self.restarts = 0
 
     def start_over(self) -> None:
         """For when the primary may have moved. A subscription to its replica would give no sign of that."""
+        self.restarts += 1
         if self._hearing:
             self._hearing.cancel()
 
