@@ -41,6 +41,12 @@ def test_a_preset_fills_in_what_the_request_leaves_out(tmp_path, fields, expecte
     assert (job.pool, request.mode, request.effort, request.options.trials, request.options.python) == expected
 
 
+@pytest.mark.parametrize("word", ["on", "off", "auto"])
+def test_thinking_needs_no_quotes(tmp_path, word):
+    settings = settings_with(tmp_path, presets=f"presets: {{a: {{thinking: {word}}}}}")
+    assert admit(SolveRequest(problem="x", model="a"), None, settings).request.thinking == word
+
+
 def test_an_unknown_model_is_refused_with_the_known_ones(tmp_path):
     with pytest.raises(Refusal, match="careful, quick") as refusal:
         admit(SolveRequest(problem="x", model="slowly"), None, settings_with(tmp_path, presets=PRESETS))

@@ -2,7 +2,7 @@
 
 from typing import Self, get_args
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from hdflow.job import DEFAULT_POOL
 from hdflow.request import Effort, Input, Mode, ModeName, Options, SolveRequest, ThinkingChoice
@@ -22,6 +22,12 @@ class Preset(Input):
     min_confidence: float | None = Field(None, ge=0, le=1)
     thinking: ThinkingChoice | None = None
     max_tokens: int | None = Field(None, ge=1)
+
+    @field_validator("thinking", mode="before")
+    @classmethod
+    def _as_a_word(cls, value: object) -> object:
+        """YAML reads a bare `on` or `off` as a boolean."""
+        return ("on" if value else "off") if isinstance(value, bool) else value
 
     def fill(self, request: SolveRequest) -> SolveRequest:
         given = {name for name in request.model_fields_set if getattr(request, name) is not None}
