@@ -17,6 +17,12 @@ def test_the_code_is_what_defines_things_last():
     assert (code_in(RIGHT), code_in("Add them.")) == (RIGHT, None)
 
 
+def test_constants_are_kept_and_an_example_with_many_imports_is_not():
+    code = "def testable(a):\n    return RATE * a"
+    example = "from math import pi\n" * 60 + "print(testable(pi))"
+    assert code_in("\n".join(map(python, ["RATE = 2", code, example]))) == f"RATE = 2\n\n\n{code}"
+
+
 @pytest.mark.parametrize("mode", ["direct", "fast", "slow", "hybrid", "eop", "auto"])
 def test_with_tests_the_answer_is_the_code_in_the_fence(stack, mode):
     stack.engine.script(default=f"Here it is.\n{python(RIGHT)}\nFINAL ANSWER: add")

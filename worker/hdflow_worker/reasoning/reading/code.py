@@ -5,8 +5,9 @@ import textwrap
 
 from hdflow_worker.reasoning.reading.program import python_blocks
 
-DEFINITION = re.compile(r"^(?:async def|def|class) +(?!test)(\w+)", re.MULTILINE | re.IGNORECASE)
-ONLY_IMPORTS = re.compile(r"(?:(?:import|from) .*\n*)+")
+DEFINITION = re.compile(r"^(?:async def|def|class) +(?![Tt]ests?(?![a-z]))(\w+)", re.MULTILINE)
+PREAMBLE = re.compile(r"(?:import|from) |[A-Z][A-Z_\d]+ ?=[^(]*$|#|$")
+"""A line that the definitions may need: an import, or a constant such as `RATE = 0.19`."""
 
 
 def defines_something(code: str) -> bool:
@@ -22,7 +23,7 @@ def code_in(reply: str) -> str | None:
     defined: set[str] = set()
     for block in reversed(blocks):
         names = set(DEFINITION.findall(block))
-        if names - defined or ONLY_IMPORTS.fullmatch(block):
+        if names - defined or all(map(PREAMBLE.match, block.splitlines())):
             kept.insert(0, block)
             defined |= names
     return "\n\n\n".join(kept) if defined else blocks[-1]
