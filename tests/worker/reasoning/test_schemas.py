@@ -5,6 +5,7 @@ import json
 import pytest
 
 from hdflow import APIError
+from hdflow_worker.reasoning.reading.rewritten import bare_reply, mentions
 from hdflow_worker.reasoning.reading.schema import Schema
 from tests.worker.reasoning.scripts import prompts, python
 
@@ -168,3 +169,12 @@ def test_a_stop_sequence_ends_the_working_and_spares_the_answer(stack, stop):
     content, _ = chat(stack, model="hdflow-fast", stop=[stop])
     assert content.endswith("391")
     assert stop not in content
+
+
+@pytest.mark.parametrize("answer", ["$3.2B", "5 lakh", "√2", "2π", "\u22125", "$.50"])
+def test_only_the_number_never_changes_its_value(answer):
+    assert bare_reply("Reply with only the number.", answer) == answer
+
+
+def test_a_part_of_a_fraction_is_not_the_answer():
+    assert [mentions(text, "4") for text in ("It is 4.", "It is 3/4.", "It is 4/5.")] == [True, False, False]

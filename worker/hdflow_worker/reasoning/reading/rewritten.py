@@ -3,6 +3,7 @@
 import re
 
 from hdflow_worker.reasoning.reading.answer import extract, lone_answer
+from hdflow_worker.reasoning.reading.meaning import meaning_of
 
 LONGEST_READ = 2000
 BARE = re.compile(
@@ -28,9 +29,11 @@ def bare_reply(request: str, answer: str) -> str | None:
     if not (asked := BARE.search(_ends(request))):
         return None
     numbers = NUMBER.findall(answer)
-    is_number = (asked["first"] or asked["last"]).lower() == "number" and len(numbers) == 1
-    # A sign of currency or a unit can go, but a word such as "million" is part of the number.
-    return numbers[0] if is_number and not re.search(r"[\\^(]|illion|thousand|\d[kKM]\b|-\D", answer) else answer
+    if (asked["first"] or asked["last"]).lower() != "number" or len(numbers) != 1:
+        return answer
+    # A sign of currency or a unit can go, but not what changes the value, as "million" or a root does.
+    value = meaning_of(answer).number
+    return numbers[0] if value is not None and value == meaning_of(numbers[0]).number else answer
 
 
 def asks_for_a_format(request: str) -> bool:
@@ -44,8 +47,8 @@ def concluded(reply: str) -> str | None:
 
 
 def mentions(text: str, answer: str) -> bool:
-    """Whether the answer is there by itself: 4 is not in 42, 4.5 or -4."""
-    return re.search(rf"(?<![\w-])(?<!\d[.,]){re.escape(answer)}(?!\w|[.,]\d)", text, re.ASCII | re.I) is not None
+    """Whether the answer is there by itself: 4 is not in 42, 4.5, 3/4 or -4."""
+    return re.search(rf"(?<![\w-])(?<!\d[.,/]){re.escape(answer)}(?!\w|[.,/]\d)", text, re.ASCII | re.I) is not None
 
 
 def _ends(request: str) -> str:
