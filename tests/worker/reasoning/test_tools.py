@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from hdflow_worker.reasoning.reading.turn import UnfitCall, calls_in
 from tests.support import Reply
 from tests.worker.reasoning.scripts import prompts, python
 from tests.worker.reasoning.thinkers import is_asked_to_think
@@ -120,3 +121,9 @@ def test_a_turn_too_long_for_a_draft_is_made_once_with_all_the_budget(make_stack
     stack.engine.script(default=calling(long))
     calls, job = turn(stack)
     assert (calls, job["warnings"], stack.engine.stages[-1]) == ([long], [], "direct")
+
+
+def test_a_tool_without_a_schema_still_gets_only_json():
+    assert calls_in("", calling({}).tool_calls, {"weather": None}) == [{"name": "weather", "arguments": {}}]
+    with pytest.raises(UnfitCall):
+        calls_in("", calling({"days": float("nan")}).tool_calls, {"weather": None})

@@ -1,8 +1,11 @@
 """Finds, in a reply or in a program's output, a value that fits the caller's schema."""
 
 import json
+import re
 from collections.abc import Iterator
 from typing import Any
+
+from pydantic_core import from_json
 
 from hdflow.schemas import referred, validator
 from hdflow_worker.reasoning.reading.fields import COMMENTARY, as_json, as_text, values_in
@@ -14,6 +17,8 @@ Node = dict[str, Any]
 CHOICES = ("anyOf", "oneOf", "allOf")
 NARROWING = {"enum", "const", "format", "pattern"}
 DEEPEST = 32
+LIKE_AN_OBJECT = re.compile(r"""\s*\{\s*['"]?\w+['"]?\s*:""")
+"""`{'city': 'Paris'}` is a failed try at the whole value, and not the text of a field."""
 
 
 class Schema:
@@ -40,8 +45,9 @@ class Schema:
         return next((as_json(value) for value in fitted if not self.fault(value)), None)
 
     def fitted(self, value: Any) -> Any:
-        """With the slips mended that leave its meaning plain, such as "391" for 391."""
-        return self._fitted(value, self.definition, DEEPEST)
+        """With the slips mended that leave its meaning plain, such as "391" for 391. What fits has no slips."""
+        mended = self._fitted(value, self.definition, DEEPEST)
+        return mended if mended == value or self.fault(value) else value
 
     def with_defaults(self, value: Node) -> Node:
         parts = _properties(self._branches(self.definition))
@@ -49,7 +55,8 @@ class Schema:
 
     def fault(self, value: Any) -> str | None:
         try:
-            json.dumps(value, allow_nan=False)
+            # Python's reader lets through what no result can hold: NaN, half an emoji, any depth.
+            from_json(json.dumps(value), allow_inf_nan=False)
             error = next(iter(self._validator.iter_errors(value)), None)
         except ValueError as unfit:
             return str(unfit)
@@ -64,19 +71,30 @@ class Schema:
         try:
             value = json.loads(answer)
         except (ValueError, RecursionError):
-            if must_be_json:
+            if must_be_json or LIKE_AN_OBJECT.match(answer):
                 return []
             value = answer
-        names = [name for name in _properties(self._branches(self.definition)) if not COMMENTARY.search(name)]
-        return [value, {names[0]: value}] if len(names) == 1 else [value]
+
+        def meant_for(node: Node) -> Any:
+            """As text, 3.10 is not 3.1."""
+            is_text = _types(self._branches(node)) - {"null"} == {"string"}
+            return answer.strip() if is_text and isinstance(value, int | float) else value
+
+        parts = _properties(self._branches(self.definition))
+        fields = [{name: meant_for(part)} for name, part in parts.items() if not COMMENTARY.search(name)]
+        return [meant_for(self.definition), *(fields if len(fields) == 1 else ())]
 
     def _is_meant(self, value: Any) -> bool:
-        """Where no field is required, any object fits, even a copy of the schema."""
-        names = _properties(self._branches(self.definition))
-        return not (isinstance(value, dict) and value and names and not names.keys() & value.keys())
+        """Where no field is required, any object fits, even a copy of the schema. With no type, so does any text."""
+        branches = self._branches(self.definition)
+        if not (names := _properties(branches)):
+            return True
+        return bool(not value or names.keys() & value.keys()) if isinstance(value, dict) else bool(_types(branches))
 
     def _fitted(self, value: Any, node: Any, depth: int) -> Any:
-        branches = self._branches(node) if depth else []
+        if not depth:
+            return value
+        branches = self._branches(node)
         if isinstance(value, dict):
             known, is_closed = _properties(branches), any(b.get("additionalProperties") is False for b in branches)
             kept = {name: each for name, each in value.items() if name in known or not is_closed}
@@ -94,7 +112,12 @@ class Schema:
             if "boolean" in types and meaning.text in ("yes", "no"):
                 return meaning.text == "yes"
             # Whether 20% is 20 or 0.2, or 3 million is 3, is for the model to say.
-            if (quantity := meaning.quantity) and quantity.unit != "%" and quantity.scale == 1:
+            if (
+                (quantity := meaning.quantity)
+                and quantity.unit != "%"
+                and quantity.scale == 1
+                and abs(quantity.value) < 1e300
+            ):
                 value = int(quantity.value) if quantity.value.denominator == 1 else float(quantity.value)
         elif type(value) in (int, float) and "string" in types and not types & {"number", "integer"}:
             return str(value)

@@ -43,11 +43,11 @@ def _fitted(name: str, arguments: object, tools: Mapping[str, Schema | None]) ->
         arguments = None
     if not isinstance(arguments, dict):
         raise UnfitCall(f"The arguments of {name} are not a JSON object.")
-    if schema := tools[name]:
-        arguments = schema.fitted(arguments)
-        # Models write null for an argument that they mean to leave out.
-        if schema.fault(arguments):
-            arguments = {key: value for key, value in arguments.items() if value is not None}
-        if fault := schema.fault(arguments):
-            raise UnfitCall(f"The arguments of {name} do not fit its schema: {fault}")
+    schema = tools[name] or Schema({})
+    arguments = schema.fitted(arguments)
+    # Models write null for an argument that they mean to leave out.
+    if schema.fault(arguments):
+        arguments = {key: value for key, value in arguments.items() if value is not None}
+    if fault := schema.fault(arguments):
+        raise UnfitCall(f"The arguments of {name} do not fit its schema: {fault}")
     return {"name": name, "arguments": arguments}
