@@ -91,6 +91,17 @@ def test_the_vote_passes_over_free_text_and_rounding(stack):
     assert all('"buyer"' in prompt for prompt in prompts(stack, "trial"))
 
 
+def test_null_is_an_answer_whatever_the_reason_given(stack):
+    stack.engine.script(
+        trial=by_method(
+            'FINAL ANSWER: {"tax": null, "reason": "no tax is stated"}', 'print({"tax": None, "reason": "not given"})'
+        )
+    )
+    schema = record(tax={"type": ["number", "null"]}, reason="string")
+    result = stack.client.solve(PROBLEM, answer_schema=schema)
+    assert (result.value["tax"], len(result.candidates), result.verified_by) == (None, 1, "agreement")
+
+
 def test_each_field_is_won_by_its_own_majority_and_each_dispute_lowers_the_confidence(stack):
     def solved(*drafts):
         stack.engine.script(trial=[f"FINAL ANSWER: {json.dumps(dict(zip('abc', each)))}" for each in drafts])  # noqa: B905

@@ -34,14 +34,19 @@ def is_free(value: Any, name: str = "") -> bool:
 
 def voted_fields(value: Any) -> dict[Path, Any]:
     """Each field by its path, less free text and nulls. A list is one field, and so is a value that has no others."""
-    return dict(_fields(value, ())) or {(): value}
+    leaves = dict(_leaves(value, ()))
+    names = {path: path[-1] if path else "" for path in leaves}
+    stated = {path: each for path, each in leaves.items() if each is not None and not is_free(each, names[path])}
+    # With nothing but commentary beside them, nulls are the answer: {"total": null, "reason": "None is given."}
+    meant = {path: each for path, each in leaves.items() if not COMMENTARY.search(names[path])}
+    return stated or (meant if meant and all(each is None for each in meant.values()) else {(): value})
 
 
-def _fields(value: Any, path: Path) -> Iterator[tuple[Path, Any]]:
+def _leaves(value: Any, path: Path) -> Iterator[tuple[Path, Any]]:
     if isinstance(value, dict):
         for name, each in value.items():
-            yield from _fields(each, (*path, name))
-    elif value is not None and not is_free(value, path[-1] if path else ""):
+            yield from _leaves(each, (*path, name))
+    else:
         yield path, value
 
 
