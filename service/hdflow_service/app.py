@@ -59,7 +59,7 @@ def create_app(settings: GatewaySettings) -> FastAPI:
     app.state.settings = settings
     app.state.access = Access(settings)
     handle_errors(app)
-    for router in (solve.router, *openai.routers, playground.router):
+    for router in (solve.router, openai.router, playground.router):
         app.include_router(router)
     app.include_router(health_routes(lambda: app.state.store.unready(), lambda: metrics.refresh(app.state.store)))
     return app

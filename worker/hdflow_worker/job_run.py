@@ -20,8 +20,9 @@ from hdflow.store import RETRY_S, VERSION, Lease, Unavailable, WorkerStore, even
 from hdflow_worker import metrics
 from hdflow_worker.archive import Archive
 from hdflow_worker.engine import Engine
-from hdflow_worker.reasoning import Context, Resources, solve
+from hdflow_worker.reasoning import Resources, solve
 from hdflow_worker.reasoning.runtime.budget import trial_limit
+from hdflow_worker.reasoning.runtime.context import Context
 from hdflow_worker.reasoning.runtime.retries import is_outage
 from hdflow_worker.sandbox import SandboxClient
 from hdflow_worker.spans import JobSpan

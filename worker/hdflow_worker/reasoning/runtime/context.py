@@ -153,7 +153,7 @@ class Context:
             Question(model, served, stage, trial, expert, key, request, thought, room, reply_tokens)
         )
 
-    async def relay(self, fields: dict[str, Any]) -> Call:
+    async def relay(self, fields: dict[str, Any], /) -> Call:
         """Sends the caller's conversation to the model as it is, for a reply that is the caller's to read."""
         model = self.resources.model
         served = await model.served()
