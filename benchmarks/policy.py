@@ -15,7 +15,7 @@ from statistics import fmean
 
 from hdflow_lab.calibration.assessment import (
     Outcome,
-    calibration_error,
+    claims,
     error_by_chance,
     plain_vote,
     scored,
@@ -24,6 +24,7 @@ from hdflow_lab.calibration.assessment import (
 from hdflow_lab.calibration.cases import Case, cases_of, models_in
 from hdflow_lab.calibration.fitting import fit
 from hdflow_lab.calibration.trial_file import Recorded, read_trials
+from hdflow_lab.evaluation.confidence import calibration_error
 from hdflow_worker import shipped_policy
 
 LEAST_TRIALS = 20
@@ -65,6 +66,10 @@ def tokens(outcomes: Sequence[Outcome]) -> float:
     return fmean(outcome.tokens for outcome in outcomes)
 
 
+def mean_error(halves: Sequence[Sequence[Outcome]]) -> float:
+    return fmean(calibration_error(claims(half)) for half in halves)
+
+
 def sure(outcomes: Sequence[Outcome]) -> list[Outcome]:
     return [outcome for outcome in outcomes if (outcome.confidence or 0) >= 0.9]
 
@@ -86,7 +91,8 @@ def compare(paths: Sequence[Path], seeds: int, general: bool) -> None:
         theirs = [adaptive_consistency(case, rng) for case in cases * BASELINE_ORDERS]
         halves = [outcomes for _, outcomes in held_out(problems, seeds, general)]
         ours = [outcome for half in halves for outcome in half]
-        errors = calibration_error(ours), fmean(map(calibration_error, halves)), fmean(map(error_by_chance, halves))
+        by_chance = fmean(error_by_chance(claims(half)) for half in halves)
+        errors = calibration_error(claims(ours)), mean_error(halves), by_chance
         rows.append((percent(ours), percent(theirs), tokens(ours) / tokens(theirs), *errors, percent(sure(ours))))
         show(path.name.partition(".jsonl")[0], rows[-1])
         spent.append((tokens(ours), tokens(theirs)))
@@ -99,7 +105,7 @@ def compare(paths: Sequence[Path], seeds: int, general: bool) -> None:
         ours_spent, theirs_spent = map(sum, zip(*spent, strict=True))
         together = [[outcome for half in halves for outcome in half] for halves in zip(*everything, strict=True)]
         print(f"\nAll files together: {ours_spent / theirs_spent:.2f} of the baseline's tokens", end=", ")
-        print(f"a calibration error of {fmean(map(calibration_error, together)):.3f} on a half", end=", ")
+        print(f"a calibration error of {mean_error(together):.3f} on a half", end=", ")
         print(f"and {fmean(percent(sure(half)) for half in together):.1f}% right at 0.9 or more.")
 
 

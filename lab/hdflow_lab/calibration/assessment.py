@@ -10,6 +10,7 @@ from typing import NamedTuple
 from hdflow_lab.calibration.cases import Case, Models
 from hdflow_lab.calibration.fitting import fit
 from hdflow_lab.calibration.replay import replay
+from hdflow_lab.evaluation.confidence import Claim, calibration_error
 from hdflow_worker import Policy, Vote
 
 FOLDS = 4
@@ -55,19 +56,11 @@ def vote_of_all(case: Case, is_larger: bool) -> Outcome:
     return plain_vote(case, list(chain(*case.of_one_model(is_larger).pools.values())))
 
 
-def calibration_error(outcomes: Sequence[Outcome]) -> float:
-    """The mean gap between confidence and accuracy, over ten bands of equal width."""
-    gaps = [0.0] * 10
-    stated = [(outcome.confidence, outcome.is_right) for outcome in outcomes if outcome.confidence is not None]
-    for confidence, is_right in stated:
-        gaps[min(int(confidence * 10), 9)] += confidence - is_right
-    return sum(map(abs, gaps)) / max(len(stated), 1)
+def claims(outcomes: Iterable[Outcome]) -> list[Claim]:
+    return [(outcome.confidence, outcome.is_right) for outcome in outcomes if outcome.confidence is not None]
 
 
-def error_by_chance(outcomes: Sequence[Outcome]) -> float:
+def error_by_chance(stated: Sequence[Claim]) -> float:
     """The calibration error that so few answers would show if every confidence were exactly true."""
     rng = random.Random(0)
-    return fmean(
-        calibration_error([one._replace(is_right=rng.random() < (one.confidence or 0)) for one in outcomes])
-        for _ in range(20)
-    )
+    return fmean(calibration_error([(chance, rng.random() < chance) for chance, _ in stated]) for _ in range(20))

@@ -7,13 +7,14 @@ from statistics import fmean
 
 from hdflow_lab.calibration.assessment import (
     Outcome,
-    calibration_error,
+    claims,
     cross_validated,
     error_by_chance,
     plain_vote,
     vote_of_all,
 )
 from hdflow_lab.calibration.cases import Case, Models
+from hdflow_lab.evaluation.confidence import calibration_error
 from hdflow_lab.evaluation.intervals import wilson
 from hdflow_worker import Policy
 
@@ -60,9 +61,10 @@ def _reliability(outcomes: Sequence[Outcome]) -> Iterator[str]:
             yield f"{low:.1f} to {min(high, 1):.1f}  {len(band):7,}  {_accuracy(band)}"
     if verified := [outcome for outcome in outcomes if outcome.is_verified]:
         yield f"{'verified':10}  {len(verified):7,}  {_accuracy(verified)}"
+    stated = claims(outcomes)
     yield (
-        f"\nThe calibration error is {calibration_error(outcomes):.3f}. "
-        f"Exactly true confidences would show about {error_by_chance(outcomes):.3f} on so many answers."
+        f"\nThe calibration error is {calibration_error(stated):.3f}. "
+        f"Exactly true confidences would show about {error_by_chance(stated):.3f} on so many answers."
     )
 
 
