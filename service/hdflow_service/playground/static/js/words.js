@@ -25,6 +25,10 @@ export const methodName = wording({
   search: "Search by program",
   interleaved: "Words and code",
   thought_out_program: "Thinking, then a program",
+  code: "Code for the tests",
+  turn: "Tool calls",
+  careful_turn: "Tool calls, with a reminder",
+  thought_out_turn: "Thinking, then tool calls",
 });
 
 export const trialName = wording({ fast: "Fast attempt", triage: "Reading the request" });
@@ -49,6 +53,10 @@ export const routeReason = wording({
   survey: "Every method is tried, for calibration",
   nothing_to_gain: "More trials were unlikely to change the answer",
   no_single_answer: "The request has no single answer",
+  needs_a_program: "A file is too large to show, so it needs a program",
+  tools: "The request has tools",
+  images: "The request has an image",
+  no_problem: "The request has no message from the user",
   check_passed: "The check passed",
   check_failed: "The check failed",
   verdict_passed: "The model accepted its answer",
