@@ -3,7 +3,7 @@
     python benchmarks/backlog.py [--jobs 1000]
 
 The worker is paused while background jobs in mode `direct` are queued, and then works them all off. The short queue
-is timed before the long one and after it. Exits with 1 if a job of the long queue takes more than the target.
+is timed before the long one and after it. Exits with 1 if a job of the long queue is past the pass mark.
 """
 
 import asyncio
@@ -65,7 +65,7 @@ def main() -> int:
         print(f"{jobs:7} {each.submit_ms:10.2f} {each.run_ms:7.2f} {each.cpu_ms:7.2f}")
     print(f"{succeeded:.0f} of {sum(lengths)} jobs succeeded")
     growth = (long.submit_ms + long.run_ms) / statistics.mean(each.submit_ms + each.run_ms for each in (before, after))
-    print(f"time for each job with ten times the queue: {growth:.2f} times as long (target: at most {MOST_GROWTH})")
+    print(f"time for each job with ten times the queue: {growth:.2f} times as long (pass mark: at most {MOST_GROWTH})")
     return 0 if growth <= MOST_GROWTH and succeeded == sum(lengths) else 1
 
 

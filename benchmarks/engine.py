@@ -4,7 +4,7 @@
 
 The service streams every token through worker, Redis and gateway, and the bare engine sends one reply at the end, so
 this is the service's worst case. They take turns within one run, on one engine, so a change in the machine's load
-falls on both. Exits with 1 below the target.
+falls on both. Exits with 1 below the pass mark.
 """
 
 import argparse
@@ -24,7 +24,7 @@ from hdflow_cli.local.stack import Stack
 from hdflow_cli.settings import DEFAULT_MODELS
 
 PROMPT = "Write a long story about a lighthouse keeper, in at least ten chapters."
-TARGET_RATIO = 0.9
+LEAST_RATIO = 0.9
 
 
 async def tokens_per_s(generate: Callable[[], Awaitable[int]]) -> float:
@@ -80,8 +80,8 @@ def main() -> None:
             stack = Stack(plan)
             if signal := stack.run(measure):
                 sys.exit(128 + signal)
-    print(f"median ratio: {ratios[0]:.2f} (target: at least {TARGET_RATIO})")
-    sys.exit(ratios[0] < TARGET_RATIO)
+    print(f"median ratio: {ratios[0]:.2f} (pass mark: at least {LEAST_RATIO})")
+    sys.exit(ratios[0] < LEAST_RATIO)
 
 
 if __name__ == "__main__":

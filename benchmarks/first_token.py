@@ -18,10 +18,10 @@ from httpx_sse import connect_sse
 
 from tests.support import Reply, ScriptedEngine
 
-TARGET_MS = 20
+MOST_MS = 20
 WARM_UP_ROUNDS = 3
 FIRST_TOKEN = "Six"
-# It goes on for 120 ms after the first token, so a service that held the reply back would miss the target.
+# It goes on for 120 ms after the first token, so a service that held the reply back would fail.
 REPLY = Reply(f"{FIRST_TOKEN} sevens are 42.\nFINAL ANSWER: 42", delay_s=0.02)
 
 
@@ -57,8 +57,8 @@ def main() -> int:
     print(f"{'first token, ms':16} {'median':>7} {'p95':>7} {'median after the engine':>24}")
     for model, ms in times.items():
         print(f"{model:16} {statistics.median(ms):7.1f} {ms[len(ms) * 95 // 100]:7.1f} {added_ms[model]:24.1f}")
-    print(f"{rounds} rounds; target: at most {TARGET_MS} ms after the engine")
-    return 0 if max(added_ms.values()) <= TARGET_MS else 1
+    print(f"{rounds} rounds; pass mark: at most {MOST_MS} ms after the engine")
+    return 0 if max(added_ms.values()) <= MOST_MS else 1
 
 
 if __name__ == "__main__":

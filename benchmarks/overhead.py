@@ -6,7 +6,7 @@
 wrk sends the same request, with an API key, to each in turn: on one connection for the median time, and on 32 for
 requests a second. Each figure is the median of the rounds. The service is in mode `direct`, and stores every job in
 Redis. It is three processes and LiteLLM is one, so the processor time of all of them is shown too. Exits with 1 if a
-target is missed.
+ratio misses its pass mark.
 """
 
 import argparse
@@ -124,8 +124,8 @@ def main() -> int:
         print(f"{name:8} {each.median_ms:10.2f} {added_ms[name]:9.2f} {each.requests_per_s:11.0f} {each.cpu_ms:17.2f}")
     added = added_ms["hdflow"] / added_ms["LiteLLM"]
     rate = figures["hdflow"].requests_per_s / figures["LiteLLM"].requests_per_s
-    print(f"added time: {added:.2f} of LiteLLM's (target: at most {MOST_ADDED_TIME})")
-    print(f"requests a second: {rate:.1f} times LiteLLM's (target: at least {LEAST_RATE})")
+    print(f"added time: {added:.2f} of LiteLLM's (pass mark: at most {MOST_ADDED_TIME})")
+    print(f"requests a second: {rate:.1f} times LiteLLM's (pass mark: at least {LEAST_RATE})")
     return 0 if added <= MOST_ADDED_TIME and rate >= LEAST_RATE else 1
 
 

@@ -5,7 +5,7 @@
 The mock engine runs 4 jobs a second, and each job has `timeout_s` 5. They arrive evenly, at each multiple of that rate
 in turn, each time at a new service. The worker takes as many jobs as the engine runs, or with `--concurrency` more, so
 that they queue in the engine. Useful work is the successes, over those that the engine could have had by the last
-ending. Exits with 1 if that is under the target, a refusal lacks Retry-After, or a job is refused below capacity.
+ending. Exits with 1 if that is under the pass mark, a refusal lacks Retry-After, or a job is refused below capacity.
 """
 
 import argparse
@@ -44,7 +44,7 @@ async def offer(url: str, rate: float, seconds: float) -> list[Ending]:
         return await asyncio.gather(*(ask(number / rate) for number in range(round(rate * seconds))))
 
 
-def meets_targets(load: float, args: argparse.Namespace) -> bool:
+def passes(load: float, args: argparse.Namespace) -> bool:
     slots, rate = round(CAPACITY * args.job_s), load * CAPACITY
     with (
         rig.mock_engine(args.job_s / TOKENS, slots) as engine_url,
@@ -73,7 +73,7 @@ def main() -> int:
     parser.add_argument("--concurrency", type=int, help="the worker's; by default, the engine's slots")
     args = parser.parse_args()
     print(" load  arrived  succeeded  refused  dropped  late  useful  tokens wasted  refusal ms")
-    met = [meets_targets(load, args) for load in args.loads]
+    met = [passes(load, args) for load in args.loads]
     return 0 if all(met) else 1
 
 

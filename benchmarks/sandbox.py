@@ -2,7 +2,7 @@
 
     python benchmarks/sandbox.py [--rounds 20]
 
-The two take turns within one run, so a change in the machine's load falls on both. Exits with 1 below the target.
+The two take turns within one run, so a change in the machine's load falls on both. Exits with 1 below the pass mark.
 """
 
 import argparse
@@ -20,7 +20,7 @@ from tenacity import Retrying, retry_if_exception_type, stop_after_delay, wait_f
 
 PROGRAM = "import numpy, sympy\nprint(6 * 7)"
 PROGRAMS_A_ROUND = 10
-TARGET_RATIO = 20
+LEAST_RATIO = 20
 
 
 @contextmanager
@@ -79,8 +79,8 @@ def main() -> int:
     for name, times in (("cold Python", cold_ms), ("sandbox, over HTTP", sandboxed_ms)):
         print(f"{name:20} median {statistics.median(times):6.1f} ms, worst {max(times):6.1f} ms, {len(times)} runs")
     ratio = statistics.median(cold_ms) / statistics.median(sandboxed_ms)
-    print(f"ratio of medians: {ratio:.1f} (target {TARGET_RATIO} or more)")
-    return 0 if ratio >= TARGET_RATIO else 1
+    print(f"ratio of medians: {ratio:.1f} (pass mark: at least {LEAST_RATIO})")
+    return 0 if ratio >= LEAST_RATIO else 1
 
 
 if __name__ == "__main__":

@@ -3,7 +3,7 @@
     python benchmarks/streams.py [--streams 1000] [--tokens 30]
 
 Each is a chat completion in mode `direct`, from a mock engine that writes a token a second. Exits with 1 unless all
-were open at once, each had its whole text, and the gateway's resident memory stayed under the target.
+were open at once, each had its whole text, and the gateway's resident memory stayed under the pass mark.
 """
 
 import argparse
@@ -68,7 +68,7 @@ def main() -> int:
         print(f"{name:8} {samples[0]:8.0f} {max(samples):8.0f}")
     print(f"of {args.streams} streams, {streams['most open']} were open at once, and {streams['whole']} were whole")
     most_mb = max(memory["gateway"])
-    print(f"gateway: {most_mb:.0f} MB, {most_mb / MOST_MB:.2f} of the target of {MOST_MB} MB")
+    print(f"gateway: {most_mb:.0f} MB, {most_mb / MOST_MB:.2f} of the pass mark of {MOST_MB} MB")
     return 0 if most_mb < MOST_MB and streams["most open"] == streams["whole"] == args.streams else 1
 
 

@@ -6,7 +6,7 @@ The engine is vLLM, with nothing else to do; without --model-url, a mock stands 
 request when its last is answered. Every run has the same number of requests and the same lengths of reply, and no two
 prompts begin alike, so none gains from the prefix cache. The runs go directly, through the service twice, and directly
 again, so that a drift in the machine's speed falls on both. The service is in mode `direct`, and streams every token
-from the engine, while a direct caller takes its reply in one piece. Exits with 1 below the target.
+from the engine, while a direct caller takes its reply in one piece. Exits with 1 below the pass mark.
 """
 
 import argparse
@@ -83,7 +83,7 @@ def main() -> int:
     engine = nullcontext(args.model_url.rstrip("/")) if args.model_url else rig.mock_engine(MOCK_TOKEN_S)
     with engine as engine_url, rig.service(engine_url, **settings) as service:
         ratio = asyncio.run(compare(engine_url, f"{service.gateway.url}/v1", args))
-    print(f"through one worker: {ratio:.2f} of the engine's own tokens a second (target: at least {LEAST_RATIO})")
+    print(f"through one worker: {ratio:.2f} of the engine's own tokens a second (pass mark: at least {LEAST_RATIO})")
     return 0 if ratio >= LEAST_RATIO else 1
 
 
