@@ -5,6 +5,7 @@ import json
 import pytest
 
 from hdflow_worker.reasoning.reading.turn import UnfitCall, calls_in
+from hdflow_worker.reasoning.runtime.conversation import background
 from tests.support import Reply
 from tests.worker.reasoning.scripts import prompts, python
 from tests.worker.reasoning.thinkers import is_asked_to_think
@@ -127,3 +128,13 @@ def test_a_tool_without_a_schema_still_gets_only_json():
     assert calls_in("", calling({}).tool_calls, {"weather": None}) == [{"name": "weather", "arguments": {}}]
     with pytest.raises(UnfitCall):
         calls_in("", calling({"days": float("nan")}).tool_calls, {"weather": None})
+
+
+def test_a_result_belongs_to_its_own_call_where_ids_repeat():
+    messages = [QUESTION]
+    for city, result in (("Oslo", "12"), ("Lima", "19")):
+        messages.append({"role": "assistant", "tool_calls": calling({"city": city}).tool_calls})
+        messages.append({"role": "tool", "tool_call_id": "c0", "content": result})
+    _, history = background(messages)
+    assert '{"city": "Oslo"}, returned: 12' in history
+    assert '{"city": "Lima"}, returned: 19' in history

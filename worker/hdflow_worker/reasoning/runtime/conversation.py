@@ -7,9 +7,11 @@ from hdflow_worker.reasoning.runtime.fitting import text_of
 def background(messages: list[Message]) -> tuple[str, str]:
     """Its standing instructions, and its other turns but for the problem. No turn's thinking is among them."""
     problem = next((message for message in reversed(messages) if message["role"] == "user"), None)
-    calls = {call["id"]: call["function"] for message in messages for call in message.get("tool_calls") or ()}
+    calls: dict[object, dict[str, str]] = {}
     instructions, history = [], []
     for message in messages:
+        # Some engines number their calls afresh in each turn, so a result belongs to the latest with its id.
+        calls |= {call["id"]: call["function"] for call in message.get("tool_calls") or ()}
         text = text_of(message)
         if message["role"] in ("system", "developer"):
             instructions.append(text)
