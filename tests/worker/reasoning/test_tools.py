@@ -138,3 +138,18 @@ def test_a_result_belongs_to_its_own_call_where_ids_repeat():
     _, history = background(messages)
     assert '{"city": "Oslo"}, returned: 12' in history
     assert '{"city": "Lima"}, returned: 19' in history
+
+
+def test_a_turn_without_a_call_keeps_to_the_callers_format_and_stop(stack):
+    stack.engine.script(trial="You are welcome. END Bye.", triage="talk", reply='{"text": "You are welcome."}')
+    assert turn(stack, stop=[" END"])[0] == "You are welcome."
+    content, job = turn(stack, response_format={"type": "json_object"})
+    assert (json.loads(content), job["warnings"]) == ({"text": "You are welcome."}, [])
+
+
+def test_empty_drafts_beside_a_schema_end_with_a_warning(stack):
+    stack.engine.script(trial=Reply(), reply='{"total": 31}')
+    asked = {"type": "json_schema", "json_schema": {"name": "t", "schema": RESULT["function"]["parameters"]}}
+    body = {"model": "hdflow", "messages": [QUESTION], "tools": [WEATHER], "response_format": asked}
+    reply = stack.http.post("/v1/chat/completions", json=body | {"options": {"trials": 2}}).json()
+    assert "no_answer" in [warning["code"] for warning in reply["hdflow"]["warnings"]]

@@ -7,11 +7,12 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
-from pydantic_core import from_json, to_json
+from pydantic_core import to_json
 
 from hdflow.errors import JobError
 from hdflow.events import Asking, Call
 from hdflow.job import Job
+from hdflow_worker.reasoning.reading.fields import is_json
 from hdflow_worker.reasoning.reading.thinking import MARKS, Splitter
 from hdflow_worker.reasoning.runtime import closing
 from hdflow_worker.reasoning.runtime.budget import Budget
@@ -174,17 +175,9 @@ def _splitter(question: Question) -> Splitter:
     return Splitter({**MARKS, opening: end}, end if profile.opened and question.thought.expected else None)
 
 
-def _is_json(text: str) -> bool:
-    try:
-        from_json(text)
-    except ValueError:
-        return False
-    return True
-
-
 def _as_call(asking: Asking, question: Question, draft: Draft, duration_s: float) -> Call:
     reply, reasoning = draft.text, draft.reasoning
-    if "response_format" in question.request and draft.finish_reason == "stop" and not reply and _is_json(reasoning):
+    if "response_format" in question.request and draft.finish_reason == "stop" and not reply and is_json(reasoning):
         # A grammar leaves the model no way to close its thinking, so the engine takes the JSON for it.
         reply, reasoning = reasoning.strip(), ""
     return Call(

@@ -27,7 +27,7 @@ def plain_reply(context: Context, chat: Chat, solution: Solution) -> Reply:
     elif answer is not None and form.function:
         reply = _calling([{"name": form.function["name"], "arguments": solution.value}])
     elif answer is not None and (form.tools or form.schema):
-        reply = Reply(content=answer if form.tools else as_json(solution.value))
+        reply = Reply(content=before_stop(answer, chat.stop) if form.tools else as_json(solution.value))
     elif chat.response_format or form.schema:
         reply = Reply(content="", finish_reason="length")
     else:

@@ -7,7 +7,7 @@ from hdflow.errors import JobError
 from hdflow.events import Call
 from hdflow.job import Chat
 from hdflow.result import Reply, Solution
-from hdflow_worker.reasoning.reading.fields import as_text, values_in, voted_fields
+from hdflow_worker.reasoning.reading.fields import as_text, is_json, values_in, voted_fields
 from hdflow_worker.reasoning.reading.rewritten import asks_for_a_format, concluded, mentions
 from hdflow_worker.reasoning.runtime.budget import OutOfTokens
 from hdflow_worker.reasoning.runtime.context import Context
@@ -28,10 +28,13 @@ async def write(context: Context, chat: Chat, solution: Solution) -> Reply:
     """Where the reply cannot be made to state the answer, it takes the verification off the solution."""
     context.budget.held_back = 0
     form, answer, written = context.form, solution.answer, None
-    if form.schema and answer is None:
-        await _fill_in(context, solution)
-    elif form.schema or form.tools:
-        pass
+    if form.tools:
+        # The drafts of a turn are free to call a tool, so nothing has held their text to the format.
+        if chat.response_format and answer and not is_json(answer):
+            written = await _as_json(context, chat, solution)
+    elif form.schema:
+        if answer is None:
+            await _fill_in(context, solution)
     elif chat.response_format:
         written = await _as_json(context, chat, solution)
     elif answer and _has_own_format(context) and not (form.is_code or bare(context, answer)):
@@ -58,7 +61,7 @@ async def _as_json(context: Context, chat: Chat, solution: Solution) -> Reply | 
     fields = [as_text(field) for value in values_in(content)[:1] for field in voted_fields(value).values()]
     answer = solution.answer
     is_same_value = answer and values_in(answer) and values_in(answer) == values_in(content)
-    if answer and not (is_same_value or await _is_among(context, answer, [content, *fields])):
+    if answer and not (context.form.tools or is_same_value or await _is_among(context, answer, [content, *fields])):
         solution.verified_by = solution.confidence = None
         context.warn("reply_differs", "The JSON in the reply does not hold the answer that the trials reached.")
     return _finished(context, chat, call, content)
