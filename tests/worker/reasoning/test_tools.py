@@ -153,3 +153,20 @@ def test_empty_drafts_beside_a_schema_end_with_a_warning(stack):
     body = {"model": "hdflow", "messages": [QUESTION], "tools": [WEATHER], "response_format": asked}
     reply = stack.http.post("/v1/chat/completions", json=body | {"options": {"trials": 2}}).json()
     assert "no_answer" in [warning["code"] for warning in reply["hdflow"]["warnings"]]
+
+
+def test_a_check_is_for_the_answer_and_not_for_the_calls(stack):
+    check = "def check(answer):\n    return answer == '31'"
+    stack.engine.script(trial=calling({"city": "Oslo"}))
+    calls, job = turn(stack, check=check)
+    assert (calls, job["warnings"], stack.engine.stages) == ([{"city": "Oslo"}], [], ["trial", "trial"])
+    stack.engine.script(trial=lambda request: "About 30." if "tools" in request.body else "FINAL ANSWER: 31")
+    content, job = turn(stack, check=check, options={"python": False})
+    assert (content, job["verified_by"]) == ("**Answer:** 31", "check")
+
+
+def test_a_drafted_turn_outlives_a_failure_in_reasoning_about_it(stack):
+    refusal = Reply("This is over the context length.", status=400)
+    stack.engine.script(trial=lambda request: "About 30." if "tools" in request.body else refusal, triage="problem")
+    content, job = turn(stack)
+    assert (content, [warning["code"] for warning in job["warnings"]]) == ("About 30.", ["stopped_early"])

@@ -3,7 +3,6 @@
 import asyncio
 import time
 from collections.abc import Awaitable, Callable
-from dataclasses import replace
 
 from hdflow.errors import JobError
 from hdflow.request import ModeName
@@ -63,18 +62,20 @@ async def _think(context: Context) -> Solution:
     if not (chat and context.form.tools):
         return await _run(context, mode)
     turn = await _run(context, take_turn)
-    if (
-        turn.reply
-        or turn.value
-        or not turn.answer
-        or turn.stopped_by
-        or not await needs_reasoning(context, turn.answer)
-    ):
+    if turn.reply or turn.value or not turn.answer or turn.stopped_by:
         return turn
-    turn.reply = plain_reply(context, chat, turn)
-    context.form, context.is_problem = replace(context.form, tools={}), True
-    reasoned = await _run(context, mode, fallback=turn)
-    return turn if reasoned.answer is None and not context.form.schema else reasoned
+    drafted = turn.model_copy(update={"reply": plain_reply(context, chat, turn)})
+    try:
+        if not await needs_reasoning(context, turn.answer):
+            return turn
+        context.put_tools_away()
+        reasoned = await _run(context, mode, fallback=drafted)
+    except JobError as failure:
+        if is_outage(failure) or chat.response_format or context.form.schema:
+            raise
+        context.warn("stopped_early", f"This is the best answer from before a failure: {failure}")
+        return drafted
+    return drafted if reasoned.answer is None and not (chat.response_format or context.form.schema) else reasoned
 
 
 async def _run(context: Context, mode: Mode, fallback: Solution | None = None) -> Solution:

@@ -1,7 +1,7 @@
 """The one object through which a mode asks the model and runs code."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -69,12 +69,12 @@ class Context:
         """The trials that had a reply cut off, each with its `finish_reason`."""
         self.best_so_far: Callable[[], Solution | None] = lambda: None
         """What the job would return if it had to end now, if it has an answer."""
-        self.has_check = job.request.check is not None or job.request.tests is not None
         self.wants_logprobs = False
         """Whether the small model's trials are asked for their log-probabilities."""
         self.missed_names: list[str | None] = []
         """For each answer that failed the check, the name that the check could not find, if that was why."""
-        self.is_problem = self.has_check or bool(self.form.schema and not self.form.schema.is_only_text)
+        is_checked = job.request.check is not None or self.form.is_code
+        self.is_problem = is_checked or bool(self.form.schema and not self.form.schema.is_only_text)
         """Whether it is known to have one right answer."""
         self.rung: int | None = None
         self.route: Route | None = None
@@ -91,6 +91,15 @@ class Context:
         self.messages = job.chat.messages if job.chat else [{"role": "user", "content": job.request.problem}]
         """The caller's own conversation."""
         self.instructions, self._history = background(self.messages)
+
+    @property
+    def has_check(self) -> bool:
+        """A check is for the answer, and not for the calls of tools on the way to it."""
+        return self.form.is_code or (self.request.check is not None and not self.form.tools)
+
+    def put_tools_away(self) -> None:
+        """The turn calls none, and goes on as a problem."""
+        self.form, self.is_problem = replace(self.form, tools={}), True
 
     def take(self, route: Route, reason: str) -> None:
         self.route, self.route_reason = route, reason
