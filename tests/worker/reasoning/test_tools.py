@@ -170,3 +170,10 @@ def test_a_drafted_turn_outlives_a_failure_in_reasoning_about_it(stack):
     stack.engine.script(trial=lambda request: "About 30." if "tools" in request.body else refusal, triage="problem")
     content, job = turn(stack)
     assert (content, [warning["code"] for warning in job["warnings"]]) == ("About 30.", ["stopped_early"])
+
+
+def test_a_forced_function_without_parameters_is_called_with_none(stack):
+    stack.engine.script(trial=calling({}, name="now"))
+    now = {"type": "function", "function": {"name": "now", "parameters": {}}}
+    assert turn(stack, tools=[now], tool_choice="required")[0] == [{}]
+    assert set(stack.engine.stages) == {"trial"}

@@ -32,7 +32,8 @@ class Form:
         choice = passed.get("tool_choice") if is_ours else "none"
         functions = [tool["function"] for tool in passed.get("tools", ()) if choice != "none"]
         forced = _forced(functions, choice, passed.get("parallel_tool_calls"))
-        if forced and (schema := _usable(forced.get("parameters"), job)):
+        # An empty schema is for a function that takes nothing, though any value would fit it.
+        if forced and (schema := _usable(forced.get("parameters") or None, job)):
             return cls(schema=schema, function=forced)
         tools = {function["name"]: _usable(function.get("parameters"), job) for function in functions}
         # A check beside a `response_format` is written for the bare answer.
