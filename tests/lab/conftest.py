@@ -2,10 +2,9 @@ import json
 
 import pytest
 import pytest_asyncio
-from typer.testing import CliRunner
 
-from hdflow_cli.main import app
 from hdflow_lab.sandbox import Sandbox
+from tests.lab.running import output_of
 from tests.lab.servers import Scripted
 from tests.support.servers import Served
 
@@ -39,13 +38,7 @@ def hdflow_eval(tmp_path, monkeypatch):
     for name in ("HDFLOW_URL", "HDFLOW_API_KEY"):
         monkeypatch.delenv(name, raising=False)
 
-    def run(arguments, says=None):
-        result = CliRunner().invoke(app, ["eval", *arguments.split()], catch_exceptions=False)
-        assert result.exit_code == (1 if says else 0), result.output
-        assert (says or "") in result.output
-        return result.output
-
-    return run
+    return lambda arguments, says=None: output_of(["eval", *arguments.split()], says)
 
 
 @pytest.fixture

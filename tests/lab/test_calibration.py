@@ -6,14 +6,13 @@ import random
 from statistics import fmean
 
 import pytest
-from typer.testing import CliRunner
 
-from hdflow_cli.main import app
 from hdflow_lab.calibration import runs
 from hdflow_lab.calibration.cases import Models, cases_of, models_in
 from hdflow_lab.calibration.fitting import fit
 from hdflow_lab.calibration.trial_file import Recorded
 from hdflow_lab.errors import LabError
+from tests.lab.running import output_of
 
 
 def problems(count, seed, skills, model="small"):
@@ -42,13 +41,7 @@ def hdflow(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(runs, "RUNS", 120)
 
-    def run(arguments, says=None):
-        result = CliRunner().invoke(app, arguments.split(), catch_exceptions=False)
-        assert result.exit_code == (1 if says else 0), result.output
-        assert (says or "") in result.output
-        return result.output
-
-    return run
+    return lambda arguments, says=None: output_of(arguments.split(), says)
 
 
 @pytest.fixture

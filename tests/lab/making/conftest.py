@@ -2,9 +2,8 @@ import json
 import shlex
 
 import pytest
-from typer.testing import CliRunner
 
-from hdflow_cli.main import app
+from tests.lab.running import output_of
 
 
 @pytest.fixture
@@ -14,13 +13,7 @@ def hdflow(tmp_path, monkeypatch):
     for name in ("HDFLOW_URL", "HDFLOW_API_KEY", "HDFLOW_MODEL_URL", "HDFLOW_MODEL_API_KEY"):
         monkeypatch.delenv(name, raising=False)
 
-    def run(arguments, says=None):
-        result = CliRunner().invoke(app, shlex.split(arguments), catch_exceptions=False)
-        assert result.exit_code == (1 if says else 0), result.output
-        assert (says or "") in result.output
-        return result.output
-
-    return run
+    return lambda arguments, says=None: output_of(shlex.split(arguments), says)
 
 
 @pytest.fixture
