@@ -156,3 +156,11 @@ def test_a_model_that_loops_is_stopped_and_the_job_says_why(stack):
 )
 def test_a_right_reply_that_repeats_itself_is_no_loop(text):
     assert not any(is_looping(text[:end]) for end in range(1, len(text) + 1))
+
+
+def test_a_model_that_a_system_turn_keeps_from_thinking_gets_none_then(serving):
+    stack = serving("SmolLM3-3B")
+    for thinking, roles in (("on", ["user"]), ("off", ["system", "user"])):
+        stack.client.solve(PROBLEM, mode="fast", thinking=thinking)
+        assert [turn["role"] for turn in jobs_calls(stack)[-1].body["messages"]] == roles
+        assert "FINAL ANSWER" in jobs_calls(stack)[-1].prompt

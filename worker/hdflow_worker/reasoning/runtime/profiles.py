@@ -40,6 +40,8 @@ class Profile(Data):
     examples: bool = False
     """Whether worked examples help. A call that thinks never has them, since they switch its thinking off."""
     system_turn: bool = True
+    thinks_under_a_system_turn: bool = True
+    """False for a model that skips its thinking unless it gets its chat template's own system turn."""
     prompts: PromptSet = "concise"
 
     def changed(self, changes: dict[str, Any]) -> "Profile":
@@ -76,7 +78,9 @@ FAMILIES = {
     r"qwen3.*(instruct|coder)": Profile(name="qwen3-instruct", **_PLAIN, **_QWEN3),
     r"qwen3[._]?[56](?![\db])": Profile(name="qwen3.5", opened=True, **_QWEN3),
     r"qwen3": Profile(name="qwen3", **_QWEN3),
-    r"smollm3": Profile(name="smollm3", sampling=Sampling(temperature=0.6, top_p=0.95)),
+    r"smollm3": Profile(
+        name="smollm3", sampling=Sampling(temperature=0.6, top_p=0.95), thinks_under_a_system_turn=False
+    ),
     r"smollm2": Profile(name="smollm2", **_PLAIN, examples=True, prompts="worked"),
     r"gpt[-_]oss": Profile(
         name="gpt-oss",
