@@ -211,3 +211,18 @@ def test_what_programs_print(stack, problem, algebra, calculation, answer):
     result = stack.client.solve(problem, options={"trials": 2})
     assert [candidate.answer for candidate in result.candidates] == [answer]
     assert [program.status for program in events(stack, result, "program")] == ["ok", "ok"]
+
+
+@pytest.mark.parametrize(
+    ("label", "is_problem"),
+    [
+        ("problem: This is a problem because it asks for a number. It does not involve writing.", True),
+        ("This is a problem. \n\nThe other options, writing or talk, do not fit.", True),
+        ("**Problem**", True),
+        ("This is writing, and no problem.", False),
+        ("This message is a writing task.", False),
+    ],
+)
+def test_a_label_counts_though_the_model_goes_on_to_explain_it(stack, label, is_problem):
+    stack.engine.script(triage=label)
+    assert (stack.client.solve("What of it?").route_reason != "no_single_answer") is is_problem

@@ -5,7 +5,11 @@ import textwrap
 
 from hdflow_worker.reasoning.reading.sections import section
 
-CODE_BLOCK = re.compile(r"^[ \t]*```[ \t]*(\w*)[ \t]*\n(.*?)(?:```|\Z)", re.DOTALL | re.MULTILINE)
+CODE_BLOCK = re.compile(
+    r"""^[ \t]*```[ \t]*(\w*)[ \t]*\n (.*?)
+    (?: ^[ \t]*``` | ```[ \t]*$ | \Z )      # Backticks within a line are the code's own.""",
+    re.VERBOSE | re.DOTALL | re.MULTILINE,
+)
 
 
 def python_blocks(reply: str) -> list[str]:

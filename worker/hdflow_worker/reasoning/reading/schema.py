@@ -134,7 +134,8 @@ class Schema:
 
     def _leaves(self, node: Any, depth: int) -> Iterator[Node]:
         for branch in self._branches(node) if depth else ():
-            if children := [*branch.get("properties", {}).values(), *filter(None, [branch.get("items")])]:
+            others = [branch.get("items"), branch.get("additionalProperties"), *branch.get("prefixItems", ())]
+            if children := [each for each in (*branch.get("properties", {}).values(), *others) if each]:
                 yield from (leaf for child in children for leaf in self._leaves(child, depth - 1))
             else:
                 yield branch

@@ -6,7 +6,12 @@ from hdflow_worker.reasoning.runtime.context import Context
 from hdflow_worker.reasoning.runtime.stages import TRIAGE
 from hdflow_worker.reasoning.steps import chain
 
-LABEL = re.compile(r"\W*(?:(?:\w+\W+){,3}?(?<=[:a] ))?(problem|writing|talk)\W*?(?:\n|\Z)", re.IGNORECASE)
+LABEL = re.compile(
+    r"""\W* (?: (?:\w+\W+){,4}? (?<=[:as]\ ) )?     # This is a
+    (problem|writing|talk)
+    (?: \W*?(?:[.:,(\n]|\Z) | \ (?:because|task|request)\b )""",
+    re.VERBOSE | re.IGNORECASE,
+)
 
 
 async def needs_reasoning(context: Context, draft: str) -> bool:
