@@ -52,6 +52,14 @@ def test_pasted_tables_become_files_and_a_small_one_stays_in_sight(stack):
     assert "item-9" not in prompted(stack)
 
 
+def test_one_program_reads_a_small_pasted_table_off_the_page(stack):
+    stack.engine.script(triage="problem", trial="No idea.")
+    stack.client.solve(f"{SMALL}\nTotal?", thinking="off", options={"trials": 3})
+    programs = [request.prompt for request in stack.engine.requests if "Write the Python program" in request.prompt]
+    assert sorted("table.csv" in prompt for prompt in programs) == [False, True]
+    assert all(SMALL in prompt for prompt in programs)
+
+
 def test_a_pasted_table_that_cannot_be_read_stays_text(stack):
     problem = "a,b\nx,1\ny,1,200\nz,2\nTotal?"
     result, _ = solve_with_program(stack, problem, "print(1)")

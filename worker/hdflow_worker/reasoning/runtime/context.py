@@ -59,6 +59,8 @@ class Context:
         self.resources = resources
         self.problem = job.request.problem
         """The problem as the prompts show it."""
+        self.form_note = ""
+        """What the prompts say below the problem, of the form that the answer must take."""
         self.form = Form.of(job)
         self.files = job.request.files
         """What the model's programs can open."""
@@ -203,14 +205,15 @@ class Context:
         return await retried(sandbox, partial(sandbox.run, code, stdin, timeout_s, files))
 
     def _renderer(self, stage: Stage, profile: Profile) -> Callable[..., list[Message]]:
+        is_as_typed = self.shows_all and not (stage.opens_pasted_tables or self.request.files)
         return partial(
             self.resources.prompts.render,
             stage.template,
             profile,
-            problem=self.problem,
+            problem=(self.request.problem if is_as_typed else self.problem) + self.form_note,
             check=self.request.check,
             instructions=self.instructions,
-            files=[file.name for file in self.files],
+            files=[] if is_as_typed else [file.name for file in self.files],
         )
 
     async def _make(self, question: Question) -> Call:

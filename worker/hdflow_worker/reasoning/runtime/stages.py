@@ -20,6 +20,8 @@ class Stage:
     """The most that its reply may take of the tokens that the job has left."""
     lead: str = ""
     """How its reply is begun for it, when its thinking has had to be closed."""
+    opens_pasted_tables: bool = True
+    """Whether it is told that a pasted table is also a file, where the prompt has all of that table."""
 
 
 TRIAGE = Stage(events.TRIAGE, "triage", "off", share=1 / 8)
@@ -52,5 +54,5 @@ THINK = Stage(TRIAL, "think", "on", lead=ANSWER_LEAD)
 THINK_OUT_PROGRAM = Stage(TRIAL, "calculation", "on")
 
 
-def draft(template: str, lead: str = "") -> Stage:
-    return Stage(TRIAL, template, "draft", lead=lead)
+def draft(template: str, lead: str = "", opens_pasted_tables: bool = True) -> Stage:
+    return Stage(TRIAL, template, "draft", lead=lead, opens_pasted_tables=opens_pasted_tables)

@@ -16,7 +16,7 @@ SHOWN_TESTS = 2000
 def show(context: Context) -> None:
     """Below the problem, so that every prompt has it, an operator's own too."""
     if note := _note(context):
-        context.problem += f"\n\n{note}"
+        context.form_note = f"\n\n{note}"
         if context.request.answer_schema is not None or context.form.is_code:
             context.messages = with_text_above(context.messages, f"{note}\n\n")
 

@@ -19,7 +19,8 @@ class Method(NamedTuple):
 
 CHAIN = Method("chain", "words", draft("fast", ANSWER_LEAD))
 PLAIN = Method("plain", "words", draft("plain", ANSWER_LEAD))
-NARRATED = Method("narrated", "program", draft("narrated"), writes_program=True)
+# A small model often fails to find a cell of an irregular table with pandas, so one program reads it off the page.
+NARRATED = Method("narrated", "program", draft("narrated", opens_pasted_tables=False), writes_program=True)
 CALCULATION = Method("calculation", "program", draft("calculation"), writes_program=True, reads_givens=True)
 ALGEBRA = Method("algebra", "program", draft("algebra"), writes_program=True, reads_givens=True)
 SEARCH = Method("search", "program", draft("search"), writes_program=True, reads_givens=True)
