@@ -35,7 +35,11 @@ class Trials:
         """The methods that suit the job and the model, the likeliest to settle it first."""
         context = self._context
         thinking = self._thinking() if context.steering.can_think(profile) else []
-        offers = [*thinking, *self._drafts()] if context.steering.wish else [*self._drafts(), *thinking]
+        drafts = self._drafts()
+        # Its prompt has no worked example, and it has been measured only on problems that the prompt shows whole.
+        if methods.CHAIN in drafts and methods.CALCULATION in drafts and not (profile.examples or context.has_check):
+            drafts.append(methods.INTERLEAVED)
+        offers = [*thinking, *drafts] if context.steering.wish else [*drafts, *thinking]
         return [*offers, methods.WORKFLOW] if context.options.python and not context.form.is_code else offers
 
     def start(
