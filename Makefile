@@ -8,8 +8,9 @@ BIN := $(VENV)/bin
 run: $(VENV)/.has-local
 	$(BIN)/hdflow serve $(ARGS)
 
+# Most tests wait on servers, so three at once suit even two cores.
 test: $(VENV)/.has-dev
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest --numprocesses 3 --dist loadfile $(ARGS)
 
 lint: $(VENV)/.has-dev
 	$(BIN)/ruff check .

@@ -115,7 +115,7 @@ def test_any_value_in_any_field_is_accepted_or_refused(gateway, fields):
     assert gateway.http.post("/solve", content=body).status_code in (202, 400, 422)
 
 
-NUMERIC_OPTIONS = [name for name, field in Options.model_fields.items() if field.annotation is not bool]
+NUMERIC_OPTIONS = [name for name, field in Options.model_fields.items() if field.annotation in (int, int | None)]
 
 
 @pytest.mark.parametrize("option", NUMERIC_OPTIONS)

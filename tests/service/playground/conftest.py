@@ -7,7 +7,7 @@ from tests.support.waiting import TIMEOUT_S
 
 
 # Not for the session: Playwright holds this thread's event loop, which async tests need.
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="module")
 def browser():
     if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
         pytest.skip("the playground's browser tests need chromium on PATH")

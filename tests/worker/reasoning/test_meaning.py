@@ -41,7 +41,7 @@ def agree(first, second, problem=NEUTRAL):
 
 
 def answers_to(problem):
-    return TextAnswers(SimpleNamespace(request=SimpleNamespace(problem=problem)))
+    return TextAnswers(SimpleNamespace(request=SimpleNamespace(problem=problem, mode="auto")))
 
 
 def pairs(table):

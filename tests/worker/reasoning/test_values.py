@@ -11,7 +11,7 @@ from tests.worker.reasoning.scripts import python
 
 
 def answers_with(evaluate):
-    return TextAnswers(SimpleNamespace(request=SimpleNamespace(problem="Work it out."), evaluate=evaluate))
+    return TextAnswers(SimpleNamespace(request=SimpleNamespace(problem="Work it out.", mode="auto"), evaluate=evaluate))
 
 
 @pytest.fixture
@@ -101,4 +101,4 @@ def solved(stack, problem, chain, printed):
     stack.engine.script(
         triage="problem", trial=lambda request: program if "Python" in request.prompt else f"FINAL ANSWER: {chain}"
     )
-    return stack.client.solve(problem, options={"trials": 4})
+    return stack.client.solve(problem, thinking="off", options={"trials": 4})

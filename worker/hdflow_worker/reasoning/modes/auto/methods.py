@@ -46,5 +46,5 @@ METHODS = {
     )
 }
 
-FIRST_STAGES = (stages.TRIAGE, CHAIN.stage, NARRATED.stage)
+FIRST_STAGES = (stages.TRIAGE, CHAIN.stage, INTERLEAVED.stage, NARRATED.stage, CALCULATION.stage)
 """Those of nearly every job."""
