@@ -226,3 +226,20 @@ def test_what_programs_print(stack, problem, algebra, calculation, answer):
 def test_a_label_counts_though_the_model_goes_on_to_explain_it(stack, label, is_problem):
     stack.engine.script(triage=label)
     assert (stack.client.solve("What of it?").route_reason != "no_single_answer") is is_problem
+
+
+@pytest.mark.parametrize(
+    ("message", "is_sorted"),
+    [
+        ("A crate has 12 jars. How many are in 5 crates?", False),
+        ("Sales were 40 in May and 55 in June.\n\nWhat was the change? Give it in percent.", False),
+        ("The odd one out is\n(A) oak\n(B) trout", False),
+        ("A crate has 12 jars. How many are in 5? Make a poem of that.", True),
+        ("I have 2 cats and 1 dog. What should I call them?", True),
+        ("How much jam is healthy?", True),
+    ],
+)
+def test_a_plain_problem_needs_no_triage_from_a_model_without_examples(serving, message, is_sorted):
+    stack = serving("SmolLM3-3B")
+    stack.client.solve(message, options={"trials": 2})
+    assert ("triage" in stack.engine.stages) is is_sorted

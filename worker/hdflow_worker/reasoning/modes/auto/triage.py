@@ -2,6 +2,7 @@
 
 import re
 
+from hdflow_worker.reasoning.reading.intent import is_plainly_a_problem
 from hdflow_worker.reasoning.runtime.context import Context
 from hdflow_worker.reasoning.runtime.stages import TRIAGE
 from hdflow_worker.reasoning.steps import chain
@@ -21,6 +22,10 @@ async def needs_reasoning(context: Context, draft: str) -> bool:
 
 async def has_one_answer(context: Context) -> bool:
     if context.is_problem:
+        return True
+    # A model with no worked examples often takes a question about a passage for writing. Earlier turns can make it so.
+    is_alone = len(context.messages) == 1
+    if is_alone and not (await context.profile()).examples and is_plainly_a_problem(context.request.problem):
         return True
     if context.budget.left * TRIAGE.share < 1:
         return False

@@ -79,7 +79,8 @@ class Trials:
         elif method.stage is methods.INTERLEAVED.stage:
             await self._conclude(method, await interleaved.work(context, method.stage, name, sampled))
         else:
-            defined = self._givens if method.reads_givens else ""
+            # Without a worked example, a model types the givens again, and then trips over their names.
+            defined = self._givens if method.reads_givens and (await context.profile()).examples else ""
             call = await context.ask(method.stage, name, sampled=sampled, givens=defined)
             if not call.is_whole:
                 await self._ballot.cast(Trial(name, method.name, None, call.reply))
