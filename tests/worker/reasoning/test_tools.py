@@ -177,3 +177,11 @@ def test_a_forced_function_without_parameters_is_called_with_none(stack):
     now = {"type": "function", "function": {"name": "now", "parameters": {}}}
     assert turn(stack, tools=[now], tool_choice="required")[0] == [{}]
     assert set(stack.engine.stages) == {"trial"}
+
+
+def test_where_a_vote_gains_nothing_one_draft_is_made_unless_more_is_asked_for(serving):
+    stack = serving("SmolLM3-3B")
+    stack.engine.script(trial=calling({"city": "Oslo"}))
+    calls, job = turn(stack)
+    assert (calls, job["verified_by"], stack.engine.stages.count("trial")) == ([{"city": "Oslo"}], None, 1)
+    assert turn(stack, min_confidence=0.7)[1]["confidence"] >= 0.7

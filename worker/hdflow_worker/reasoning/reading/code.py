@@ -8,6 +8,7 @@ from hdflow_worker.reasoning.reading.program import python_blocks
 DEFINITION = re.compile(r"^(?:async def|def|class) +(?![Tt]ests?(?![a-z]))(\w+)", re.MULTILINE)
 PREAMBLE = re.compile(r"(?:import|from) |[A-Z][A-Z_\d]+ ?=[^(]*$|#|$")
 """A line that the definitions may need: an import, or a constant such as `RATE = 0.19`."""
+EXAMPLE = re.compile(r"assert .*|print\(.*|#.*|\s*")
 
 
 def defines_something(code: str) -> bool:
@@ -26,7 +27,15 @@ def code_in(reply: str) -> str | None:
         if names - defined or all(map(PREAMBLE.match, block.splitlines())):
             kept.insert(0, block)
             defined |= names
-    return "\n\n\n".join(kept) if defined else blocks[-1]
+    return _without_examples("\n\n\n".join(kept)) if defined else blocks[-1]
+
+
+def _without_examples(code: str) -> str:
+    """A model often copies the tests below its code, where a failure would not say what the code gave."""
+    lines = code.splitlines()
+    while EXAMPLE.fullmatch(lines[-1]):
+        lines.pop()
+    return "\n".join(lines)
 
 
 def fenced(code: str) -> str:

@@ -10,7 +10,7 @@ from hdflow_worker.reasoning.reading.asked import Asked
 from hdflow_worker.reasoning.reading.problem import Problem
 
 NO_ANSWER = re.compile(r"|None|nan|zoo|\[\]|<.* at 0x\w+>")
-LABELLED = re.compile(r"[A-Za-z][A-Za-z' ]{2,80}: (.+)")
+LABELLED = re.compile(r"[A-Za-z][A-Za-z\d' ]{1,80}[A-Za-z' ]: (.+)")
 NAMED = re.compile(r"(\(?[^\W\d][^:=\n]{,80}?)(?: ?[:=] ?|\uff1a|(?<=\)) | (?=[-$€£]?\d[\d.,]*$))\S.*")
 """VAT (19%): 38.0"""
 CONSTANT = r"""(?:"[^"{\n]*"|'[^'{\n]*'|-?[\d.]++|True|False)"""

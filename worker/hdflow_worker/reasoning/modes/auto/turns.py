@@ -41,7 +41,12 @@ async def take_turn(context: Context, ballot: Ballot) -> Reply | None:
     context.take("fast", "first_try")
     turns = Turns(context, ballot)
     try:
-        await settle(context, ballot, turns)
+        if await _wants_a_vote(context):
+            await settle(context, ballot, turns)
+        else:
+            await turns.start(TURN, repair=True)
+            context.rung = 1
+            context.take("fast", "nothing_to_gain")
     except TooLong:
         context.take("fast", "tools")
         context.warnings.clear()
@@ -51,6 +56,12 @@ async def take_turn(context: Context, ballot: Ballot) -> Reply | None:
     # An agent's framework can tell the model what was wrong with a call. With an empty turn it can do nothing.
     context.warn("call_unfit", "No draft's calls fitted their schemas. This is the first draft, as it was written.")
     return as_reply(turns.unfit[0])
+
+
+async def _wants_a_vote(context: Context) -> bool:
+    request = context.request
+    is_asked = request.effort == "high" or request.min_confidence or request.options.trials or context.steering.wish
+    return bool(is_asked) or (await context.profile()).votes_on_calls
 
 
 class Turns:
