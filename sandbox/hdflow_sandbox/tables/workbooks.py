@@ -47,7 +47,7 @@ def _read(data: bytes, saved_values: bool) -> tuple[dict[str, list[Row]], set[tu
     places, count = set(), 0
     with closing(openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=saved_values)) as book:
         for sheet in book.worksheets:
-            sheet.reset_dimensions()  # type: ignore[attr-defined]  # Some programs state a wrong size.
+            sheet.reset_dimensions()  # Some programs state a wrong size.
             rows = sheets[sheet.title] = []
             for at, cells in enumerate(sheet.iter_rows()):
                 if (count := count + len(cells)) > MOST_CELLS:
