@@ -2,6 +2,8 @@
 
 import re
 
+from hdflow_worker.reasoning.reading.ends import ends_of
+
 LONGEST_READ = 1000
 SENTENCE = r"(?: ^ | [.?!:]\ ) [\ \t]* (?: please\ | (?:can|could)\ you\ )?"
 ASKS_A_VALUE = re.compile(
@@ -21,6 +23,6 @@ OPTIONS = re.compile(r"^\(?A[).] .*\n\(?B[).] ", re.MULTILINE)
 
 def is_plainly_a_problem(message: str) -> bool:
     """Lettered options, or figures and a question about them, with no sign that a text or an opinion is wanted."""
-    ends = message if len(message) <= 2 * LONGEST_READ else f"{message[:LONGEST_READ]}\n{message[-LONGEST_READ:]}"
+    ends = ends_of(message, LONGEST_READ)
     is_asked = OPTIONS.search(ends) or (len(FIGURE.findall(ends)) > 1 and ASKS_A_VALUE.search(ends))
     return bool(is_asked) and not WANTS_A_TEXT.search(ends)

@@ -3,6 +3,7 @@
 import re
 
 from hdflow_worker.reasoning.reading.answer import extract, lone_answer
+from hdflow_worker.reasoning.reading.ends import ends_of
 from hdflow_worker.reasoning.reading.meaning import meaning_of
 
 LONGEST_READ = 2000
@@ -26,7 +27,7 @@ DRESS = re.compile(r"\[\[ ## \w+ ## \]\]|</?\w+>")
 
 def bare_reply(request: str, answer: str) -> str | None:
     """The whole reply, if the request wants the answer and nothing else."""
-    if not (asked := BARE.search(_ends(request))):
+    if not (asked := BARE.search(ends_of(request, LONGEST_READ))):
         return None
     numbers = NUMBER.findall(answer)
     if (asked["first"] or asked["last"]).lower() != "number" or len(numbers) != 1:
@@ -37,7 +38,7 @@ def bare_reply(request: str, answer: str) -> str | None:
 
 
 def asks_for_a_format(request: str) -> bool:
-    return bool(FORMAT.search(_ends(request)))
+    return bool(FORMAT.search(ends_of(request, LONGEST_READ)))
 
 
 def concluded(reply: str) -> str | None:
@@ -49,7 +50,3 @@ def concluded(reply: str) -> str | None:
 def mentions(text: str, answer: str) -> bool:
     """Whether the answer is there by itself: 4 is not in 42, 4.5, 3/4 or -4."""
     return re.search(rf"(?<![\w-])(?<!\d[.,/]){re.escape(answer)}(?!\w|[.,/]\d)", text, re.ASCII | re.I) is not None
-
-
-def _ends(request: str) -> str:
-    return request if len(request) <= 2 * LONGEST_READ else f"{request[:LONGEST_READ]}\n{request[-LONGEST_READ:]}"

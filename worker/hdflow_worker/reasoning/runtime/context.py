@@ -138,7 +138,7 @@ class Context:
         served = await model.served()
         profile = served.habits.profile
         thought = self.steering.thought(stage, profile)
-        if thought.expected and not profile.thinks_under_a_system_turn:
+        if not profile.takes_a_system_turn(thought.expected):
             profile = profile.model_copy(update={"system_turn": False})
         reply_tokens = int(min(call_tokens, self.budget.left * stage.share)) if stage.share < 1 else call_tokens
         if reply_tokens < 1:
@@ -172,8 +172,7 @@ class Context:
         served = await model.served()
         profile = served.habits.profile
         thought = self.steering.relayed_thought(profile)
-        hinders_thinking = thought.expected and not profile.thinks_under_a_system_turn
-        is_verbatim = (profile.system_turn and not hinders_thinking) or self.request.mode == "direct"
+        is_verbatim = profile.takes_a_system_turn(thought.expected) or self.request.mode == "direct"
         messages = self.messages if is_verbatim else without_system_turn(self.messages)
         unsteered = {name: value for name, value in fields.items() if name not in SWITCHES}
         request = {"messages": messages, **self.steering.relayed_sampling(thought, profile), **unsteered}

@@ -46,6 +46,9 @@ class Profile(Data):
     """False where a vote on tool calls has measured no better than one draft. A caller can still ask for one."""
     prompts: PromptSet = "concise"
 
+    def takes_a_system_turn(self, is_thinking: bool) -> bool:
+        return self.system_turn and (self.thinks_under_a_system_turn or not is_thinking)
+
     def changed(self, changes: dict[str, Any]) -> "Profile":
         return Profile.model_validate(self.model_dump() | changes)
 

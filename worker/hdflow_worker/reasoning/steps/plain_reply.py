@@ -1,6 +1,5 @@
 """The assistant's turn as it follows from the result, with no call to the model."""
 
-import json
 import re
 import uuid
 from typing import Any
@@ -71,7 +70,7 @@ def _calling(calls: list[dict[str, Any]]) -> Reply:
         {
             "id": f"call_{uuid.uuid4().hex[:24]}",
             "type": "function",
-            "function": {"name": call["name"], "arguments": json.dumps(call["arguments"], ensure_ascii=False)},
+            "function": {"name": call["name"], "arguments": as_json(call["arguments"])},
         }
         for call in calls
     ]
