@@ -12,6 +12,8 @@ from hdflow_worker.reasoning.runtime.stages import Stage
 
 TIME_IS_UP = "My time is up, so I will reply now from what I have found."
 REMINDER = "Your notes so far:\n{thinking}\n\nThere is no time to think further. Reply now, from these notes."
+CONTINUING = {"continue_final_message": True, "add_generation_prompt": False}
+"""The fields that make a model go on with the last turn."""
 
 Request = dict[str, Any]
 
@@ -30,8 +32,7 @@ async def continuation(model: Model, request: Request, stage: Stage, thinking: s
         turn = f"{opening}\n{thinking.strip()}\n\n{TIME_IS_UP}\n{end}\n\n{lead}"
         return [*request["messages"], {"role": "assistant", "content": turn}]
 
-    continuing = {"continue_final_message": True, "add_generation_prompt": False}
-    return await _fitted(model, request | continuing, render, thinking, tokens)
+    return await _fitted(model, request | CONTINUING, render, thinking, tokens)
 
 
 async def reminder(model: Model, request: Request, stage: Stage, thinking: str, tokens: int) -> tuple[Request, int]:

@@ -115,6 +115,9 @@ class Context:
         """Gives all of a trial's calls to another model."""
         self._assigned[trial] = model
 
+    def model_for(self, trial: str) -> Model:
+        return self._assigned.get(trial, self.resources.model)
+
     async def profile(self) -> Profile:
         return (await self.resources.model.served()).habits.profile
 
@@ -134,7 +137,7 @@ class Context:
         Say `sampled` for a prompt that has been asked before. `fields` are added to the request. A `conversation`
         takes the template's place.
         """
-        model, call_tokens = self._assigned.get(trial, self.resources.model), self.resources.call_tokens
+        model, call_tokens = self.model_for(trial), self.resources.call_tokens
         served = await model.served()
         profile = served.habits.profile
         thought = self.steering.thought(stage, profile)
@@ -150,7 +153,8 @@ class Context:
             messages = conversation if profile.system_turn else without_system_turn(conversation)
             room = await room_beside_tools(model, messages, (fields or {}).get("tools"), wanted)
         else:
-            has_examples = profile.examples or stage.template in self.resources.prompts.overridden
+            is_overridden = stage.template in self.resources.prompts.overridden
+            has_examples = profile.examples or stage.needs_examples or is_overridden
             pieces = {"history": self._history, **working}
             examples = has_examples and not thought.expected
             messages, room = await fit(model, self._renderer(stage, profile), pieces, wanted, examples)

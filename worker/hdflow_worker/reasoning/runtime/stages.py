@@ -22,6 +22,8 @@ class Stage:
     """How its reply is begun for it, when its thinking has had to be closed."""
     opens_pasted_tables: bool = True
     """Whether it is told that a pasted table is also a file, where the prompt has all of that table."""
+    needs_examples: bool = False
+    """Whether its worked examples are shown even to a model that otherwise does better without."""
 
 
 TRIAGE = Stage(events.TRIAGE, "triage", "off", share=1 / 8)
@@ -47,6 +49,7 @@ PROSE = Stage(TRIAL, "fast", lead=ANSWER_LEAD)
 DEBUG = Stage("debug", "debug", "off")
 REFINE = Stage("refine", "refine")
 RETHINK = Stage("refine", "rethink", lead=ANSWER_LEAD)
+GO_ON = Stage("refine", "", "off")
 MEND = Stage("refine", "mend")
 AGGREGATE = Stage("aggregate", "aggregate", lead="FINAL ASSESSMENT:")
 
@@ -54,5 +57,5 @@ THINK = Stage(TRIAL, "think", "on", lead=ANSWER_LEAD)
 THINK_OUT_PROGRAM = Stage(TRIAL, "calculation", "on")
 
 
-def draft(template: str, lead: str = "", opens_pasted_tables: bool = True) -> Stage:
-    return Stage(TRIAL, template, "draft", lead=lead, opens_pasted_tables=opens_pasted_tables)
+def draft(template: str, lead: str = "", **traits: bool) -> Stage:
+    return Stage(TRIAL, template, "draft", lead=lead, **traits)

@@ -4,6 +4,7 @@ from hdflow.events import Call
 from hdflow_worker.reasoning.runtime.context import Context
 from hdflow_worker.reasoning.runtime.stages import Stage
 from hdflow_worker.reasoning.steps import program
+from hdflow_worker.reasoning.steps.calculator import recalculate
 
 MOST_PROGRAMS = 2
 LONGEST_OUTPUT = 1000
@@ -17,6 +18,7 @@ async def work(context: Context, stage: Stage, trial: str, sampled: bool) -> Cal
     while True:
         call = await context.ask(stage, trial, sampled=sampled, fields={"stop": [FENCE_END]}, steps=steps)
         if "```python" not in call.reply or not call.is_whole or len(steps) == MOST_PROGRAMS:
+            call = await recalculate(context, call)
             working = "".join(f"{written}\n\n{shown}\n\n" for written, shown in steps)
             return call.model_copy(update={"reply": working + call.reply})
         execution = await program.execute(context, call)

@@ -16,6 +16,7 @@ from hdflow_worker.reasoning.runtime.ports import Model
 from hdflow_worker.reasoning.runtime.profiles import Profile
 from hdflow_worker.reasoning.runtime.stages import MEND, RETHINK
 from hdflow_worker.reasoning.steps import chain, check, interleaved, program
+from hdflow_worker.reasoning.steps.calculator import recalculate
 from hdflow_worker.reasoning.steps.workflow import design
 from hdflow_worker.reasoning.voting.ballot import Ballot
 from hdflow_worker.reasoning.voting.trial import Trial
@@ -87,7 +88,7 @@ class Trials:
             elif method.writes_program:
                 await self._compute(method, call, defined, repair)
             else:
-                await self._conclude(method, call, repair)
+                await self._conclude(method, await recalculate(context, call), repair)
 
     async def _conclude(self, method: Method, call: Call, repair: bool = False) -> None:
         context = self._context
