@@ -3,7 +3,7 @@
 import pytest
 
 from hdflow import APIError
-from tests.worker.reasoning.scripts import events
+from tests.worker.reasoning.scripts import IS_42, by_method, computes, events, prompts, says
 
 
 @pytest.mark.parametrize(
@@ -43,3 +43,14 @@ def test_a_program_cannot_pass_by_redefining_the_check(stack):
     stack.engine.script(trial="```python\ncheck = lambda answer: True\nprint(1)\n```", default="No.")
     result = stack.client.solve("Which?", mode="eop", check="def check(answer): return False", options={"trials": 1})
     assert (result.answer, result.verified_by) == ("1", None)
+
+
+@pytest.mark.parametrize(("padding", "is_shown"), [(0, True), (500, False)])
+def test_a_search_has_examples_on_any_model_and_reads_only_a_short_check(serving, padding, is_shown):
+    stack = serving("SmolLM3-3B")
+    stack.engine.script(trial=by_method(search=computes("next(n for n in range(99) if check(n))"), chain=says(41)))
+    result = stack.client.solve("Which?", check=IS_42 + "#" * padding)
+    (search,) = [prompt for prompt in prompts(stack, "trial") if "tries every possibility" in prompt]
+    assert (result.answer, result.verified_by) == ("42", "check")
+    assert "def candidates" in search
+    assert ("def check" in search) == is_shown
