@@ -233,6 +233,9 @@ def test_a_label_counts_though_the_model_goes_on_to_explain_it(stack, label, is_
     [
         ("A crate has 12 jars. How many are in 5 crates?", False),
         ("Sales were 40 in May and 55 in June.\n\nWhat was the change? Give it in percent.", False),
+        ("If a crate has 12 jars,  what do 5 hold?\u00a0 And if 2 break, how many are left?", False),
+        ("Is a tomato a berry? Answer yes or no.", False),
+        ("Write a note that gives our final answer to the tenant.", True),
         ("The odd one out is\n(A) oak\n(B) trout", False),
         ("A crate has 12 jars. How many are in 5? Make a poem of that.", True),
         ("I have 2 cats and 1 dog. What should I call them?", True),

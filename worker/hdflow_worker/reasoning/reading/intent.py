@@ -5,11 +5,16 @@ import re
 from hdflow_worker.reasoning.reading.ends import ends_of
 
 LONGEST_READ = 1000
-SENTENCE = r"(?: ^ | [.?!:]\ ) [\ \t]* (?: please\ | (?:can|could)\ you\ )?"
+SENTENCE = r"(?: ^ | [.?!:]\s ) [^\S\n]{,9} (?: please\ | (?:can|could)\ you\ )?"
 ASKS_A_VALUE = re.compile(
-    rf"""{SENTENCE} (?: (?:what|when|which|how\ (?:many|much|long|far|old))\b [^?\n]{{,300}} \?   # When is it due?
-                      | (?:calculate|compute|solve|work\ out)\b )""",
+    rf"""(?:{SENTENCE}|,\ )   # If it ships today, when is it due?
+    (?: (?:what|when|which|how\ (?:many|much|long|far|old))\b [^?\n]{{,300}} \?
+      | (?:calculate|compute|solve|work\ out|determine|simplify)\b )""",
     re.VERBOSE | re.IGNORECASE | re.MULTILINE,
+)
+NAMES_A_SHORT_ANSWER = re.compile(
+    r"\bfinal answer\b|\b(?:answer|reply) (?:only |just |with |as )*(?:(?:a|the) number|yes or no|true or false)\b",
+    re.IGNORECASE,
 )
 WANTS_A_TEXT = re.compile(
     rf"""{SENTENCE} (?:write|rewrite|draft|compose|make|summari[sz]e|shorten|translate|explain|describe|discuss)\b
@@ -22,7 +27,8 @@ OPTIONS = re.compile(r"^\(?A[).] .*\n\(?B[).] ", re.MULTILINE)
 
 
 def is_plainly_a_problem(message: str) -> bool:
-    """Lettered options, or figures and a question about them, with no sign that a text or an opinion is wanted."""
+    """Options, a short form of answer, or figures and a question, with no sign that a text or an opinion is wanted."""
     ends = ends_of(message, LONGEST_READ)
-    is_asked = OPTIONS.search(ends) or (len(FIGURE.findall(ends)) > 1 and ASKS_A_VALUE.search(ends))
+    is_about_figures = len(FIGURE.findall(ends)) > 1 and ASKS_A_VALUE.search(ends)
+    is_asked = is_about_figures or OPTIONS.search(ends) or NAMES_A_SHORT_ANSWER.search(ends)
     return bool(is_asked) and not WANTS_A_TEXT.search(ends)
