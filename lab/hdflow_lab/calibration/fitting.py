@@ -17,6 +17,10 @@ from hdflow_worker import Belief, Policy, Rules, Vote, evidence, gain_features, 
 
 ONE_METHOD_WORTH = 400
 """Repeats of one method gain slowly. At this worth they come within about a point of a large vote."""
+THOUGHTS_WORTH = 4
+"""Where thinking was measured, a right answer is worth this many trials of it. More would cost as much as always
+thinking, for little: where drafts run long and disagree, the thinking seldom ends within its budget."""
+LEAST_WORTH = 15
 SPREAD = 0.7
 """How far a weight is expected to lie from the general policy's."""
 PROBLEM_WEIGHT = 3
@@ -68,12 +72,22 @@ def _fit_rules(general: Rules, model: str, runs: Sequence[Run]) -> Rules:
     cases = list({run.case.id: run.case for run in runs}.values())
     share = len(cases) / sum(len(run.stops) for run in runs)
     methods = measure(cases, general)
-    worth = ONE_METHOD_WORTH if len(methods) == 1 else general.worth
-    rules = general.model_copy(update={"model": model, "worth": worth, "methods": methods})
+    rules = general.model_copy(update={"model": model, "methods": methods})
+    rules = rules.model_copy(update={"worth": _worth(rules, cases)})
     rules = _fit_confidence(rules, runs, share * PROBLEM_WEIGHT)
     gains = [choice for run in runs for choice in _gains(rules, run, share * GAIN_PROBLEM_WEIGHT)]
     weights = regress(gains, {name: Prior(mean, SPREAD) for name, mean in rules.gain}).weights
     return rules.model_copy(update={"gain": rules.gain.model_copy(update=weights)})
+
+
+def _worth(rules: Rules, cases: Sequence[Case]) -> float:
+    methods = {method for case in cases for method in case.pools}
+    if len(methods) == 1:
+        return ONE_METHOD_WORTH
+    thoughts = [rules.of(method).cost for method in methods if method.kind == "thinking"]
+    if not (thoughts and any(method.is_draft for method in methods)):
+        return rules.worth
+    return max(LEAST_WORTH, round(THOUGHTS_WORTH * min(thoughts)))
 
 
 def _fit_confidence(rules: Rules, runs: Sequence[Run], weight: float) -> Rules:

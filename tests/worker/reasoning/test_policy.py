@@ -22,7 +22,7 @@ def policy(request):
     return shipped_policy(request.param)
 
 
-def play(policy, offers, answer, limit=10, **goal):
+def play(policy, offers, answer, limit=10, length=1, **goal):
     """The last decision, and the methods that were run. `answer` gets a method and the number of trials before it."""
     votes = []
     while True:
@@ -30,7 +30,8 @@ def play(policy, offers, answer, limit=10, **goal):
         if decision.action != "try":
             return decision, [vote.method for vote in votes]
         for method in decision.methods:
-            votes.append(Vote(method, answer(method, len(votes)), round(policy.small.of(method).tokens or 100)))
+            tokens = round(length * (policy.small.of(method).tokens or 100))
+            votes.append(Vote(method, answer(method, len(votes)), tokens))
 
 
 def test_two_drafts_that_agree_end_an_easy_job(policy):
@@ -39,10 +40,20 @@ def test_two_drafts_that_agree_end_an_easy_job(policy):
     assert set(used) <= set(DRAFTS)
 
 
-@pytest.mark.parametrize("effort", ["low", "medium", "high"])
-def test_thinking_is_next_when_drafts_disagree(policy, effort):
-    _, used = play(policy, [*DRAFTS, THINKING, WORKFLOW], lambda _, count: str(count), effort=effort)
+@pytest.mark.parametrize(("effort", "length"), [("low", 0.3), ("medium", 0.8), ("high", 3)])
+def test_thinking_is_next_when_drafts_disagree(policy, effort, length):
+    _, used = play(policy, [*DRAFTS, THINKING, WORKFLOW], lambda _, count: str(count), length=length, effort=effort)
     assert used.index(THINKING) == 2
+
+
+def test_measured_thinking_is_not_bought_where_long_drafts_disagree():
+    _, used = play(shipped_policy("smollm3"), [*DRAFTS, THINKING], lambda _, count: str(count), length=4)
+    assert THINKING not in used
+
+
+def test_a_lone_answer_gets_a_second_draft_however_long(policy):
+    decision, used = play(policy, [*DRAFTS, THINKING], lambda _, count: "42" if count else None, length=7, effort="low")
+    assert (decision.action, len(set(used) & set(DRAFTS))) == ("accept", 3)
 
 
 def test_thinking_that_sides_with_a_draft_settles_it():

@@ -14,7 +14,7 @@ FIRST_DRAFTS = 4
 LATE = 8
 """A workflow that has not been measured is tried once, after this many trials, since few small models can plan one."""
 SURE = 0.9
-"""An answer that nothing verifies is thought about, unless it has this confidence."""
+"""An answer with this confidence needs no thinking, even if nothing verifies it."""
 COSTLY = 3
 """In drafts."""
 
@@ -77,17 +77,20 @@ class Choice:
         return (best,) if best else ()
 
     def due(self, is_agreed: bool) -> Methods:
-        """What is tried before giving up, whatever it costs: each of the first drafts once, and thinking once."""
+        """What is tried before giving up, whatever it costs: thinking and the first drafts, once each, while they are
+        unmeasured, and a draft that could second a sure answer or a lone one."""
         if is_agreed:
             return ()
         used, ready = self.used, self._ready()
-        is_early = len(used) < FIRST_DRAFTS
-        thinking = tuple(filter(self._is_first_thought, self.offers))[:1] if self.belief.confidence < SURE else ()
+        is_early, is_sure = len(used) < FIRST_DRAFTS, self.belief.confidence >= SURE
+        thinking = () if is_sure else tuple(filter(self._is_first_thought, self.offers))[:1]
         if thinking and thinking[0] in ready:
             return thinking
         if is_early and self.belief.leader is None:
             return self.best()
-        untried = replace(self, offers=[m for m in ready if is_early and m.is_draft and m not in used]).best()
+        drafts = [method for method in ready if is_early and method.is_draft and method not in used]
+        wants_a_second = is_sure or sum(vote.candidate is not None for vote in self.votes) < 2
+        untried = replace(self, offers=[m for m in drafts if wants_a_second or not self._is_measured(m)]).best()
         return untried or (() if self.running else thinking)
 
     def best(self) -> Methods:
@@ -107,16 +110,18 @@ class Choice:
 
         def is_ready(method: Method) -> bool:
             if method.kind == "workflow":
-                is_measured = method.name in self.rules.methods
-                return count >= FIRST_DRAFTS if is_measured else count >= LATE and method not in self.used
+                return count >= FIRST_DRAFTS if self._is_measured(method) else count >= LATE and method not in self.used
             return method.is_draft or has_disagreed or count >= FIRST_DRAFTS
 
         return list(filter(is_ready, self.offers)) or list(self.offers)
 
+    def _is_measured(self, method: Method) -> bool:
+        return method.name in self.rules.methods
+
     def _is_first_thought(self, method: Method) -> bool:
-        """Unless it was measured, and proved no better than a draft."""
-        is_better = method.kind == "thinking" and self.rules.of(method).skill > 1
-        return is_better and all(other.kind != "thinking" for other in self.used)
+        """Thinking that has not been measured gets one try on trust. Measured, it has to earn its tokens."""
+        is_trusted = method.kind == "thinking" and not self._is_measured(method) and self.rules.of(method).skill > 1
+        return is_trusted and all(other.kind != "thinking" for other in self.used)
 
     def _price(self, method: Method, used: Sequence[Method]) -> float:
         """The gain is a draft's, and allows for drafts' repeats. A costly method must earn each repeat of its own."""
@@ -125,5 +130,5 @@ class Choice:
 
     def _promise(self, method: Method, used: Sequence[Method]) -> float:
         """A method's skill, less what it would repeat. Unmeasured methods keep the order in which they are offered."""
-        kin = sum(other.kind == method.kind for other in used) if method.name in self.rules.methods else 0
+        kin = sum(other.kind == method.kind for other in used) if self._is_measured(method) else 0
         return self.rules.of(method).skill / (1 + used.count(method) + kin / 2)
