@@ -47,6 +47,10 @@ def test_a_mended_chain_agrees_with_the_program(stack):
         ("Growth = (912 - 655) / 655 = ", "39.27", "39.2366", "%"),
         ("A = 2500(1 + 0.04)^{10} ≈ ", "3710.61", "3700.6107", ""),
         ("The loss is 1200 - 88,431 = -$", "87,331", "87,231", "."),
+        ("\\frac{1200 + 34}{2} = \\boxed{", "617.4", "617", "}"),
+        ("* It is given by \\left( 123 * 45 \\right) = ", "5,545", "5,535", "/year"),
+        ("1234 / 5678 * 100 = ", "21.83", "21.733", "%"),
+        ("Total = 100 +\n1200 + 34 = ", "1,344", "1,334", ""),
         ("18% * 45,120 = ", "8,212.6", "8,121.6", ""),
         ("1 / 7013 = ", "0.0001429", "0.00014259", ""),
     ],
@@ -63,6 +67,17 @@ def test_what_is_right_rounded_or_not_plain_arithmetic_is_left(stack):
         "5,001 + (120) = 4,881",
         "0.3333 * 45,123 = 15,041",
         "z = - 100 + 4001 = 3901",
+        "$1,200 + 8% = $1,296",
+        "1200 * 12 plus tax = 15,552, and 1200 * 12 (less tax) = 13,104",
+        "9/10 of 1234 * 12 = 13,327.2, and 10% more than 1000 + 234 = 1,357.4",
+        "1999 * 12 = 24,012 \u2212 24",
+        "1234 * 11 = 12,341 dollars + 1,233 dollars",
+        "3.14 * 25^2 = 1,963.5, 1.41 * 1000 ≈ 1,414, and 10,000 * 1.63 = 16,288.95",
+        "1.004167^360 ≈ 4.4677",
+        "-12345 // 10 = -1235",
+        "48,200 + 3 = 48,213",
+        '{"step": "123 * 45 = 5545"}',
+        "```\nbalance = 1000 * 1.05\nbalance = 1102.5\n```",
         "x + 3 * 4000 = 12005",
         "y - 30 + 4000 = 4031",
         "1% of 200 + 3000 = 3002",
@@ -80,7 +95,8 @@ def test_what_is_right_rounded_or_not_plain_arithmetic_is_left(stack):
     assert handed_back(stack, "\n".join(lines)) == []
 
 
-def test_nothing_is_mended_without_python_or_where_a_point_may_group_thousands(stack):
+def test_nothing_is_mended_without_python_or_where_numbers_may_mean_something_else(stack):
+    assert handed_back(stack, "10011 + 10 = 10101", "Add 10011 and 10 in binary.") == []
     assert handed_back(stack, "2450 + 1375 = 3725", python=False) == []
     assert handed_back(stack, "250.000 + 1 = 250.001", "Ein Auto kostet 12.500,50 € und 3,75 € Porto. Summe?") == []
 

@@ -1,41 +1,49 @@
-"""The arithmetic that a reply does in prose, such as `12 * 3,456 = 41,472`. Nothing is evaluated here."""
+"""The arithmetic that a reply does in prose, such as `12 * 3,456 = 41,472`. Nothing is evaluated here.
+
+To mend what was right does more harm than to miss a slip, so whatever could be read in two ways is left out.
+"""
 
 import re
 from collections.abc import Iterator
 from decimal import Decimal
 from typing import NamedTuple
 
-from hdflow_worker.reasoning.reading.meaning import DIGITS
+from hdflow_worker.reasoning.reading.meaning import DIGITS, meaning_of
+from hdflow_worker.reasoning.reading.problem import Problem
 from hdflow_worker.reasoning.reading.values.latex import plain
 
-LONGEST_LINE = 1000
 LONGEST_SIDE = 200
 FEWEST_FIGURES = 4
-"""A model seldom gets a shorter result wrong, and there an odd one is likelier to be a clock's or another base's."""
+"""A model seldom gets a shorter result wrong."""
 NEAR = Decimal("0.15")
 """A result that is further off is taken for a change of unit, or for an expression that we have misread."""
 
+OTHER_ARITHMETIC = re.compile(r"(?i)\b(?:binary|octal|hexadecimal|base[- ]\$?\d+|xor|p?mod(?:ulo)?|24-hour)\b")
+PROSE_LINE = re.compile(r'```.*?(?:```|\Z)|^(?P<line>[^\n"`]{1,1000})$', re.MULTILINE | re.DOTALL)
 EQUALS = re.compile(r"(?<![<>=!])&?=(?![=>])|≈|\\approx")
 RESULT = re.compile(
-    r"""(?:[-\ *$€£]|\\[$(,])* (?P<digits> (?> \d{1,3}(?:(?:,|\{,\})\d{3})+ | \d{1,40} ) (?:\.\d{1,40})?+ )
-    (?! [.,:]?\d | \w | \ ?(?:[-+/^!\u00d7÷]|\*(?!\*)|x\ \d|\(\d|\\(?:times|cdot|div|frac|sqrt|pi)) )  # It is whole.
-    (?P<percent> \ ?\\?% )?""",
+    r"""(?:[-\ *$€£]|\\[$(,]|\\(?:boxed|mathbf|textbf)\{)*
+    (?P<digits> (?> \d{1,3}(?:(?:,|\{,\})\d{3})+ | \d{1,40} ) (?:\.\d{1,40})?+ ) (?![.,:]?\d|\w)
+    (?P<percent>\ ?\\?%)?""",
     re.VERBOSE,
 )
-TERM = re.compile(
-    rf"(?P<digits>{DIGITS})(?P<percent> ?%)?(?P<unit>(?: [^\W\d]{{2,}}(?:/[^\W\d]+)?){{1,3}}(?= ?(?:[-+*/)]|$)))?"
+OPERATOR_WORDS = r"plus|minus|less|times|than|with|after|off|(?:divided|multiplied) by|log|ln|sin|cos|tan"
+UNIT = rf"(?: (?!(?:{OPERATOR_WORDS})\b)[^\W\d]{{2,}}(?:/[^\W\d]+)?){{1,3}}"
+UNIT_OF_A_TERM = rf"{UNIT}(?= ?(?:[-+*/)]|$))"
+TERM = re.compile(rf"(?P<digits>{DIGITS})(?P<percent> ?%)?(?P<unit>{UNIT_OF_A_TERM})?")
+ENDS_IN_ARITHMETIC = re.compile(rf"(?>(?:{DIGITS})(?: ?%)?(?:{UNIT_OF_A_TERM})?|[-+*/^() ])++$")
+BEGAN_EARLIER = re.compile(rf"(?:[\w}}_!|\\]|\d[.,:]|[-+*/] ?|(?:[\d%)] of|\b(?:{OPERATOR_WORDS})) )$")
+GOES_FURTHER = re.compile(rf"-?(?:{DIGITS})(?: ?%)?(?:{UNIT})? ?(?:[-+*^!]|/ ?[\d(]|\([\d(]|\\(?!\\))")
+AMBIGUOUS = re.compile(
+    r"""[-+]\ ?\([\d,.]+%?\) | (?<![/^])\([\d,.]+%?\)\ ?[-+]   # In accounts, (120) is negative.
+    | ^[\d,.]+\ ?[-+]\ ?[\d.]+\ ?%$                           # 1200 + 8% is 8% more.
+    | //""",
+    re.VERBOSE,
 )
-ENDS_IN_ARITHMETIC = re.compile(rf"(?>{TERM.pattern}|[-+*/^() ])++$")
-CONTINUES = re.compile(r"(?:[\w}_!|\\]|\d[.,:])$|(?:% of|\b(?:plus|minus|times|by|less|log|ln|sin|cos|tan|mod)) $")
-"""What shows that an expression began earlier than its arithmetic."""
-BRACKETED_TERM = re.compile(r"[-+] ?\([\d,.]+%?\)|(?<![/^])\([\d,.]+%?\) ?[-+]")
-"""In accounts, it is negative."""
-ROUNDED = re.compile(r"\d*\.(?:\d{3,}|33|67)")
-"""An operand that may stand for a longer number, which the model then worked with."""
 IN_PYTHONS_SIGNS = [
     (re.compile(written), sign)
     for written, sign in (
-        (r"[$€£&]| ?\([^\W\d]{2}[^\d()]*\)", ""),  # With a remark, such as (first month).
+        (rf"[$€£&]| ?\((?!(?:{OPERATOR_WORDS})\b)[^\W\d]{{2}}[^\d()]*\)", ""),  # With a remark, such as (first month).
         (r"\^\{([^{}]*)\}", r"^(\1)"),
         (r"\\frac\{([^{}]*)\}\{([^{}]*)\}", r"((\1)/(\2))"),
         (r"÷", "/"),
@@ -44,6 +52,7 @@ IN_PYTHONS_SIGNS = [
         (r"(?<=[\d)]) x (?=[\d(])|(?<=[\d)])(?=\((?!\())", "*"),
     )
 ]
+OFTEN_ROUNDED = re.compile(r"\d*\.(?:\d{3,}|33|67)|3\.14")
 
 
 class Calculation(NamedTuple):
@@ -54,33 +63,58 @@ class Calculation(NamedTuple):
     start: int
     """Where the reply has them."""
     is_percentage: bool
+    is_approximate: bool
 
-    def corrected(self, value: Decimal) -> str | None:
+    def corrected(self, value: Decimal, problem: Problem) -> str | None:
         """The digits that the result should have, if it is a slip and not the value rounded."""
-        stated, value = _number(self.result), abs(value) * (100 if self.is_percentage else 1)
-        rounded = filter(None, map(Decimal, ROUNDED.findall(self.expression)))
-        slack = _last_place(stated.normalize()) + sum(value * _last_place(each) / each for each in rounded)
+        stated, value = _number(self.result), abs(value)
+        if self.is_percentage and abs(stated - 100 * value) < abs(stated - value):
+            value *= 100
+        slack = _last_place(stated.normalize()) + value * self._roughness(value, problem)
         if not slack <= abs(stated - value) <= NEAR * value:
             return None
         decimals = max(FEWEST_FIGURES - min(0, value.adjusted()), len(self.result.partition(".")[2]))
         return format(value, f"{',' * (',' in self.result)}.{decimals}f").rstrip("0").removesuffix(".")
 
+    def _roughness(self, value: Decimal, problem: Problem) -> Decimal:
+        """The share of the value that is in doubt, as the model may have worked with more decimals than it wrote."""
+        is_finer = _last_place(_number(self.result).normalize()) < min(_last_place(value.normalize()), 1)
+        rounded = [
+            Decimal(operand)
+            for operand in re.findall(r"\d*\.\d+", self.expression)
+            if (self.is_approximate or is_finer or OFTEN_ROUNDED.fullmatch(operand))
+            and not problem.states(meaning_of(operand))
+        ]
+        if "**" in self.expression:  # A power multiplies the doubt.
+            return Decimal(any(OFTEN_ROUNDED.fullmatch(str(operand)) for operand in rounded))
+        return sum((_last_place(operand) / operand for operand in rounded if operand), Decimal(0))
 
-def calculations_in(reply: str) -> Iterator[Calculation]:
-    """Those whose result is long enough to have been got wrong."""
+
+def calculations_in(reply: str, problem: Problem) -> Iterator[Calculation]:
+    """Those whose result is the model's own, and long enough to have been got wrong."""
+    if problem.conventions.decimal_comma or OTHER_ARITHMETIC.search(problem.text):
+        return
     above = [""]
-    for line in re.finditer(rf"^.{{1,{LONGEST_LINE}}}$", reply, re.MULTILINE):
-        sides = [_in_pythons_signs(side) for side in EQUALS.split(line[0].lstrip().removeprefix("- "))]
+    for line in (found for found in PROSE_LINE.finditer(reply) if found["line"]):
+        sides = [_in_pythons_signs(side) for side in EQUALS.split(re.sub(r"^ *[-*] ", "", line[0]))]
+        if above[-1].endswith(("+", " -", " *", " /")):
+            sides[0] = f"{above[-1]} {sides[0]}"
         for number, sign in enumerate(EQUALS.finditer(line[0])):
             found = RESULT.match(line[0], sign.end())
-            if not found or len(_number(found["digits"]).normalize().as_tuple().digits) < FEWEST_FIGURES:
+            if not found or not _is_worth_checking(found["digits"], problem) or GOES_FURTHER.match(sides[number + 1]):
                 continue
             # `x = 84 / 4` on one line, and `x = 21` or `= 21` on the next.
-            goes_on = number == 0 and sides[0] in ("", above[0])
+            goes_on = number == 0 and (not sides[0] or (sides[0] == above[0] and len(above) > 1))
             if expression := _arithmetic_at_end(sides[number]) or (goes_on and _arithmetic_at_end(above[-1])):
                 start = line.start() + found.start("digits")
-                yield Calculation(expression, found["digits"], start, bool(found["percent"]))
+                yield Calculation(expression, found["digits"], start, bool(found["percent"]), "=" not in sign[0])
         above = sides if any(sides) else above
+
+
+def _is_worth_checking(digits: str, problem: Problem) -> bool:
+    """A result that the problem states may be the very mistake that it asks about."""
+    figures = len(_number(digits).normalize().as_tuple().digits)
+    return figures >= FEWEST_FIGURES and not problem.states(meaning_of(digits))
 
 
 def _number(digits: str) -> Decimal:
@@ -105,9 +139,9 @@ def _arithmetic_at_end(side: str) -> str | None:
     while text.startswith("(") and text.count("(") > text.count(")"):
         text = text[1:]
     before, units = side.removesuffix(text), [term["unit"] for term in TERM.finditer(text)]
-    is_part = CONTINUES.search(before) or re.match("[-+*/^]" if before else "[+*/^]", text) or len(text) >= LONGEST_SIDE
+    is_part = BEGAN_EARLIER.search(before) or re.match("[-+*/^]" if before else "[+*/^]", text)
     adds_unlike_things = len(set(units)) > 1 and re.search("[-+]", text)
-    if len(units) < 2 or is_part or adds_unlike_things or BRACKETED_TERM.search(text):
+    if len(units) < 2 or len(found[0]) == LONGEST_SIDE or is_part or adds_unlike_things or AMBIGUOUS.search(text):
         return None
     return TERM.sub(_as_python, text).replace("^", "**")
 

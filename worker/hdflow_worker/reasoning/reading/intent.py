@@ -7,14 +7,16 @@ from hdflow_worker.reasoning.reading.ends import ends_of
 LONGEST_READ = 1000
 SENTENCE = r"(?: ^ | [.?!:]\s ) [^\S\n]{,9} (?: please\ | (?:can|could)\ you\ )?"
 ASKS_A_VALUE = re.compile(
-    rf"""(?:{SENTENCE}|,\ )   # If it ships today, when is it due?
-    (?: (?:what|when|which|how\ (?:many|much|long|far|old))\b [^?\n]{{,300}} \?
-      | (?:calculate|compute|solve|work\ out|determine|simplify)\b )""",
+    rf"""(?: {SENTENCE} (?:(?:if|given)\b[^?\n]{{,200}}?,\ )? (?:what|when|which)   # If it ships today, when is it due?
+         | (?:{SENTENCE}|,\ ) how\ (?:many|much|long|far|old) )\b [^?\n]{{,300}} \?
+    | {SENTENCE} (?:calculate|compute|solve|work\ out)\b""",
     re.VERBOSE | re.IGNORECASE | re.MULTILINE,
 )
 NAMES_A_SHORT_ANSWER = re.compile(
-    r"\bfinal answer\b|\b(?:answer|reply) (?:only |just |with |as )*(?:(?:a|the) number|yes or no|true or false)\b",
-    re.IGNORECASE,
+    rf"""{SENTENCE}
+    (?: (?:give|state|put|end\ with)\ (?:the|your)\ final\ answer
+      | (?:answer|reply)\ (?:only\ |just\ |with\ ){{,2}} (?:(?:a|the)\ number|yes\ or\ no|true\ or\ false) )\b""",
+    re.VERBOSE | re.IGNORECASE | re.MULTILINE,
 )
 WANTS_A_TEXT = re.compile(
     rf"""{SENTENCE} (?:write|rewrite|draft|compose|make|summari[sz]e|shorten|translate|explain|describe|discuss)\b

@@ -3,8 +3,9 @@
 import json
 from decimal import Decimal
 from itertools import islice
+from typing import Any
 
-from hdflow.errors import JobError
+from hdflow.errors import JobError, Outage
 from hdflow.events import Call
 from hdflow_worker.reasoning.reading.calculations import calculations_in
 from hdflow_worker.reasoning.reading.problem import Problem
@@ -27,46 +28,39 @@ for expression in json.load(sys.stdin):
 """
 
 
-async def recalculate(context: Context, call: Call) -> Call:
-    """The call with its reply cut at each slip, the right number put in, and the model's words from there on."""
-    if not await _suits(context, call):
+async def recalculate(context: Context, call: Call, **fields: Any) -> Call:
+    """The call with its reply cut at each slip, the right number put in, and the model's words from there on.
+
+    `fields` are those that were added to the call's request. If it cannot go on, the last whole reply stands.
+    """
+    # A turn that is handed back has lost its thinking.
+    suits = context.options.python and call.is_whole and not (call.reasoning.strip() or context.form.is_code)
+    if not (suits and (await context.model_for(call.trial).served()).can_continue):
         return call
     checked = 0
-    for _ in range(MOST_SLIPS):
-        if not (mended := await _up_to_first_slip(context, call.reply, checked)):
-            break
-        turns = [*call.messages, {"role": "assistant", "content": mended}]
-        try:
-            rest = await context.ask(GO_ON, call.trial, fields=CONTINUING, conversation=turns)
-        except OutOfTokens:
-            break
-        except JobError as refusal:
-            if refusal.error.code not in ("engine_rejected", "context_length_exceeded"):
-                raise
-            break
-        if not (rest.is_whole and rest.reply.strip()):
-            break
-        call, checked = call.model_copy(update={"reply": mended + rest.reply.removeprefix(mended)}), len(mended)
+    try:
+        for _ in range(MOST_SLIPS):
+            if not (mended := await _up_to_first_slip(context, call.reply, checked)):
+                break
+            turns = [*call.messages, {"role": "assistant", "content": mended}]
+            again = await context.ask(GO_ON, call.trial, fields=fields | CONTINUING, conversation=turns)
+            rest = again.reply.removeprefix(mended)
+            if not (again.is_whole and rest.strip()):
+                break
+            call, checked = call.model_copy(update={"reply": mended + rest}), len(mended)
+    except (OutOfTokens, JobError) as failure:
+        if isinstance(failure, Outage):
+            raise
     return call
 
 
-async def _suits(context: Context, call: Call) -> bool:
-    """A turn that is handed back has lost its thinking, and would not fit a grammar."""
-    return (
-        context.options.python
-        and call.is_whole
-        and not (call.reasoning.strip() or context.form.is_code)
-        and not Problem(context.request.problem).conventions.decimal_comma
-        and (await context.model_for(call.trial).served()).can_continue
-    )
-
-
 async def _up_to_first_slip(context: Context, reply: str, checked: int) -> str | None:
-    unchecked = list(islice((each for each in calculations_in(reply) if each.start >= checked), MOST_CALCULATIONS))
-    if not unchecked:
+    problem = Problem(context.request.problem)
+    later = (calculation for calculation in calculations_in(reply, problem) if calculation.start >= checked)
+    if not (unchecked := list(islice(later, MOST_CALCULATIONS))):
         return None
-    run = await context.evaluate(EVALUATE, json.dumps([each.expression for each in unchecked]))
+    run = await context.evaluate(EVALUATE, json.dumps([calculation.expression for calculation in unchecked]))
     for calculation, value in zip(unchecked, run.stdout.splitlines(), strict=False):
-        if value and (digits := calculation.corrected(Decimal(value))):
+        if value and (digits := calculation.corrected(Decimal(value), problem)):
             return reply[: calculation.start] + digits
     return None

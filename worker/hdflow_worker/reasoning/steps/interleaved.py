@@ -17,8 +17,8 @@ async def work(context: Context, stage: Stage, trial: str, sampled: bool) -> Cal
     steps: list[tuple[str, str]] = []
     while True:
         call = await context.ask(stage, trial, sampled=sampled, fields={"stop": [FENCE_END]}, steps=steps)
+        call = await recalculate(context, call, stop=[FENCE_END])
         if "```python" not in call.reply or not call.is_whole or len(steps) == MOST_PROGRAMS:
-            call = await recalculate(context, call)
             working = "".join(f"{written}\n\n{shown}\n\n" for written, shown in steps)
             return call.model_copy(update={"reply": working + call.reply})
         execution = await program.execute(context, call)
