@@ -34,7 +34,7 @@ def confidence(summaries: dict[str, Summary]) -> Iterator[str]:
         if found := summary.confidence:
             top = found.bands[-1]
             yield (
-                f"The confidence of {name} was off by {100 * found.calibration_error:.0f} points on average. "
+                f"The confidence of {name} was off by {100 * found.calibration_error:.1f} points on average. "
                 f"Of its answers at {top.least:.0%} or more, {top.right:,} of {top.answers:,} were right."
             )
 
