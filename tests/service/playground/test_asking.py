@@ -130,3 +130,11 @@ def test_what_fails_while_the_page_loads_is_tried_again(page, make_stack, tmp_pa
     expect(page.locator(".answer")).to_have_text("42")
     expect(field(page, "Preset")).to_be_visible()
     expect(field(page, "Problem")).to_have_value(PROBLEM)
+
+
+def test_a_mended_draft_shows_the_number_that_was_put_in(page, stack):
+    slipped = "It is 2450 + 1375 = 3725 jars.\nFINAL ANSWER: 3725"
+    stack.engine.script(triage="problem", trial=slipped, refine=" jars.\nFINAL ANSWER: 3825")
+    page.goto(stack.url)
+    solve(page, "auto")
+    expect(page.locator(".call .reply", has_text="It is 2450 + 1375 = 3825 jars.").first).to_be_attached()

@@ -40,7 +40,10 @@ export class CallView {
     this.#thinking.hidden = !call.reasoning.trim();
     fill(this.#thought, prose(call.reasoning));
     const tools = call.tool_calls && el("pre", JSON.stringify(call.tool_calls, null, 2));
-    fill(this.#text, call.reply && prose(call.reply), tools);
+    // A reply that goes on from a mended number begins in mid-line, so it is shown with that line's start.
+    const { role, content } = call.messages.at(-1) ?? {};
+    const start = call.stage === "refine" && role === "assistant" ? content.split("\n").at(-1) : "";
+    fill(this.#text, call.reply && prose(start + call.reply), tools);
     const cost = `${counted(call.usage.completion_tokens, "token")} · ${duration(call.duration_s)}`;
     this.#settle(call.finish_reason, cost);
     const prompt = () => [call.model && el("p.hint", `Sent to ${call.model}`), ...call.messages.map(message)];
