@@ -46,7 +46,8 @@ def fit(cases: Sequence[Case], models: Models, name: str) -> Policy:
     policy = general.model_copy(update={"name": name, "problems": len(cases), "small": small})
     policy = policy.model_copy(update={"verify_from": _verify_from(policy, own)})
     if models.larger is None:
-        return policy
+        # With nothing known of a larger model, an answer that agreement verifies counts as settled.
+        return policy.model_copy(update={"pass_up_below": min(policy.pass_up_below, policy.verify_from)})
 
     policy = policy.model_copy(update={"drafts_before_keeping": DRAFTS_BEFORE_KEEPING})
     never_up = policy.model_copy(update={"pass_up_below": 0})

@@ -35,15 +35,8 @@ def play(policy, offers, answer, limit=10, length=1, **goal):
 
 
 def test_two_drafts_that_agree_end_an_easy_job(policy):
-    decision, used = play(policy, [*DRAFTS, THINKING, WORKFLOW], lambda *_: "42")
+    decision, used = play(policy, [*DRAFTS, THINKING, WORKFLOW, *LARGER], lambda *_: "42")
     assert (decision.action, len(used), len(set(used))) == ("accept", 2, 2)
-    assert set(used) <= set(DRAFTS)
-
-
-def test_an_easy_job_is_kept_from_the_larger_model(policy):
-    decision, used = play(policy, [*DRAFTS, *LARGER], lambda *_: "42")
-    assert decision.action == "accept"
-    assert decision.belief.confidence >= policy.pass_up_below
     assert set(used) <= set(DRAFTS)
 
 

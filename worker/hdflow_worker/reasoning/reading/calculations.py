@@ -78,7 +78,7 @@ class Calculation(NamedTuple):
 
     def _roughness(self, value: Decimal, problem: Problem) -> Decimal:
         """The share of the value that is in doubt, as the model may have worked with more decimals than it wrote."""
-        is_finer = _last_place(_number(self.result).normalize()) < min(_last_place(value.normalize()), 1)
+        is_finer = _last_place(_number(self.result).normalize()) < min(_last_place(value.normalize()), Decimal(1))
         rounded = [
             Decimal(operand)
             for operand in re.findall(r"\d*\.\d+", self.expression)
