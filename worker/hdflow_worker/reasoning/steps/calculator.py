@@ -37,10 +37,10 @@ async def recalculate(context: Context, call: Call, **fields: Any) -> Call:
     suits = context.options.python and call.is_whole and not (call.reasoning.strip() or context.form.is_code)
     if not (suits and (await context.model_for(call.trial).served()).can_continue):
         return call
-    checked = 0
+    problem, checked = Problem(context.request.problem), 0
     try:
         for _ in range(MOST_SLIPS):
-            if not (mended := await _up_to_first_slip(context, call.reply, checked)):
+            if not (mended := await _up_to_first_slip(context, problem, call.reply, checked)):
                 break
             turns = [*call.messages, {"role": "assistant", "content": mended}]
             again = await context.ask(GO_ON, call.trial, fields=fields | CONTINUING, conversation=turns)
@@ -54,8 +54,7 @@ async def recalculate(context: Context, call: Call, **fields: Any) -> Call:
     return call
 
 
-async def _up_to_first_slip(context: Context, reply: str, checked: int) -> str | None:
-    problem = Problem(context.request.problem)
+async def _up_to_first_slip(context: Context, problem: Problem, reply: str, checked: int) -> str | None:
     later = (calculation for calculation in calculations_in(reply, problem) if calculation.start >= checked)
     if not (unchecked := list(islice(later, MOST_CALCULATIONS))):
         return None
