@@ -22,9 +22,10 @@ def test_a_long_problem_is_stored_once_and_is_in_each_prompt_of_the_trace(make_s
 
 
 def test_jobs_are_refused_while_there_is_still_room_to_end_those_accepted(make_stack, tmp_path, caplog):
-    with RedisServer(tmp_path, "--appendonly", "no") as server:
+    # Latency tracking takes 24 KB at each command's first use, which would outweigh the jobs in so small a Redis.
+    with RedisServer(tmp_path, "--appendonly", "no", "--latency-tracking", "no") as server:
         stack = make_stack(redis_url=server.url, workers=0)
-        most = stack.redis.info("memory")["used_memory"] + 2**20
+        most = stack.redis.info("memory")["used_memory"] + 2**21
         stack.redis.config_set("maxmemory", most)
         job, accepted = {"problem": PROBLEM, "mode": "hybrid", "background": True}, []
         while (response := stack.http.post("/solve", json=job)).is_success:
