@@ -6,7 +6,7 @@ from decimal import Decimal
 from hdflow_lab.benchmarks.data import Data
 from hdflow_lab.problems import Problem, phrased
 
-INSTRUCTION = "Give the final answer as a number. If you round it, keep two decimals and three significant digits."
+INSTRUCTION = "Give the final answer as a number, and do not round it."
 
 
 def load(data: Data, split: str) -> Iterator[Problem]:
