@@ -52,11 +52,17 @@ def test_a_mended_chain_agrees_with_the_program(stack):
         ("1234 / 5678 * 100 = ", "21.83", "21.733", "%"),
         ("Total = 100 +\n1200 + 34 = ", "1,344", "1,334", ""),
         ("18% * 45,120 = ", "8,212.6", "8,121.6", ""),
+        ("(17 / 193) * 100 ≈ ", "8.83", "8.8083", "%"),
         ("1 / 7013 = ", "0.0001429", "0.00014259", ""),
     ],
 )
 def test_a_slip_is_mended_however_it_is_written(stack, start, wrong, right, end):
     assert handed_back(stack, start + wrong + end) == [start + right]
+
+
+def test_a_difference_of_the_problems_own_numbers_is_not_taken_for_rounded(stack):
+    start = "The rise is 712.4 - 650.7 = 61.7, and 61.7 / 650.7 * 100 ≈ "
+    assert handed_back(stack, start + "9.495", "Sales rose from 650.7 to 712.4. By what share?") == [start + "9.4821"]
 
 
 def test_what_is_right_rounded_or_not_plain_arithmetic_is_left(stack):
@@ -91,6 +97,7 @@ def test_what_is_right_rounded_or_not_plain_arithmetic_is_left(stack):
         "1234 / 0 = 1234",
         "9 ^ 9 ^ 9 ^ 9 = 1234",
         "17 * 23 = 381",
+        "10 / 3 = 3.3, 2 / 3 ≈ 0.67, 200 / 7 = 28.5, and 1 / 8 = 12.5%",
     ]
     assert handed_back(stack, "\n".join(lines)) == []
 

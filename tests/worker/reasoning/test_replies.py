@@ -35,6 +35,7 @@ def test_verdict(reply, expected):
         "  ```Python\n  print(1)\n  ```",
         "```python\nprint(1)",
         "print(1)\n```",
+        "```python\nprint(1)\n\nFINAL ANSWER: 1\n```",
         "### Python Code Start ###\nprint(1)\n### Python Code End ###",
     ],
 )

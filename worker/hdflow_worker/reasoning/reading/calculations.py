@@ -14,7 +14,7 @@ from hdflow_worker.reasoning.reading.values.latex import plain
 
 LONGEST_SIDE = 200
 FEWEST_FIGURES = 4
-"""A model seldom gets a shorter result wrong."""
+"""A model seldom gets a shorter result wrong, unless it is a quotient with decimals."""
 NEAR = Decimal("0.15")
 """A result that is further off is taken for a change of unit, or for an expression that we have misread."""
 
@@ -64,26 +64,27 @@ class Calculation(NamedTuple):
     """Where the reply has them."""
     is_percentage: bool
     is_approximate: bool
+    own_decimals: list[str]
+    """The operands that the model may have rounded."""
 
-    def corrected(self, value: Decimal, problem: Problem) -> str | None:
+    def corrected(self, value: Decimal) -> str | None:
         """The digits that the result should have, if it is a slip and not the value rounded."""
         stated, value = _number(self.result), abs(value)
         if self.is_percentage and abs(stated - 100 * value) < abs(stated - value):
             value *= 100
-        slack = _last_place(stated.normalize()) + value * self._roughness(value, problem)
+        slack = _last_place(stated.normalize()) + value * self._roughness(value)
         if not slack <= abs(stated - value) <= NEAR * value:
             return None
         decimals = max(FEWEST_FIGURES - min(0, value.adjusted()), len(self.result.partition(".")[2]))
         return format(value, f"{',' * (',' in self.result)}.{decimals}f").rstrip("0").removesuffix(".")
 
-    def _roughness(self, value: Decimal, problem: Problem) -> Decimal:
+    def _roughness(self, value: Decimal) -> Decimal:
         """The share of the value that is in doubt, as the model may have worked with more decimals than it wrote."""
         is_finer = _last_place(_number(self.result).normalize()) < min(_last_place(value.normalize()), Decimal(1))
         rounded = [
             Decimal(operand)
-            for operand in re.findall(r"\d*\.\d+", self.expression)
-            if (self.is_approximate or is_finer or OFTEN_ROUNDED.fullmatch(operand))
-            and not problem.states(meaning_of(operand))
+            for operand in self.own_decimals
+            if self.is_approximate or is_finer or OFTEN_ROUNDED.fullmatch(operand)
         ]
         if "**" in self.expression:  # A power multiplies the doubt.
             return Decimal(any(OFTEN_ROUNDED.fullmatch(str(operand)) for operand in rounded))
@@ -95,26 +96,35 @@ def calculations_in(reply: str, problem: Problem) -> Iterator[Calculation]:
     if problem.conventions.decimal_comma or OTHER_ARITHMETIC.search(problem.text):
         return
     above = [""]
+    exact: set[Decimal] = set()
     for line in (found for found in PROSE_LINE.finditer(reply) if found["line"]):
         sides = [_in_pythons_signs(side) for side in EQUALS.split(re.sub(r"^ *[-*] ", "", line[0]))]
         if above[-1].endswith(("+", " -", " *", " /")):
             sides[0] = f"{above[-1]} {sides[0]}"
         for number, sign in enumerate(EQUALS.finditer(line[0])):
             found = RESULT.match(line[0], sign.end())
-            if not found or not _is_worth_checking(found["digits"], problem) or GOES_FURTHER.match(sides[number + 1]):
+            if not found or GOES_FURTHER.match(sides[number + 1]):
                 continue
             # `x = 84 / 4` on one line, and `x = 21` or `= 21` on the next.
             goes_on = number == 0 and (not sides[0] or (sides[0] == above[0] and len(above) > 1))
-            if expression := _arithmetic_at_end(sides[number]) or (goes_on and _arithmetic_at_end(above[-1])):
+            if not (expression := _arithmetic_at_end(sides[number]) or (goes_on and _arithmetic_at_end(above[-1]))):
+                continue
+            digits, is_approximate = found["digits"], "=" not in sign[0]
+            decimals = [each for each in re.findall(r"\d*\.\d+", expression) if Decimal(each) not in exact]
+            own = [each for each in decimals if not problem.states(meaning_of(each))]
+            if not (own or is_approximate or re.search("[*/]", expression)):
+                exact.add(_number(digits))
+            if _is_worth_checking(expression, digits, problem):
                 start = line.start() + found.start("digits")
-                yield Calculation(expression, found["digits"], start, bool(found["percent"]), "=" not in sign[0])
+                yield Calculation(expression, digits, start, bool(found["percent"]), is_approximate, own)
         above = sides if any(sides) else above
 
 
-def _is_worth_checking(digits: str, problem: Problem) -> bool:
+def _is_worth_checking(expression: str, digits: str, problem: Problem) -> bool:
     """A result that the problem states may be the very mistake that it asks about."""
     figures = len(_number(digits).normalize().as_tuple().digits)
-    return figures >= FEWEST_FIGURES and not problem.states(meaning_of(digits))
+    is_quotient = "/" in expression and "." in digits and figures > 1
+    return (figures >= FEWEST_FIGURES or is_quotient) and not problem.states(meaning_of(digits))
 
 
 def _number(digits: str) -> Decimal:

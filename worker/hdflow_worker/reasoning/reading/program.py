@@ -10,6 +10,8 @@ CODE_BLOCK = re.compile(
     (?: ^[ \t]*``` | ```[ \t]*$ | \Z )      # Backticks within a line are the code's own.""",
     re.VERBOSE | re.DOTALL | re.MULTILINE,
 )
+CLOSING_LINE = re.compile(r"^FINAL ANSWER:.*+\s*+\Z", re.MULTILINE)
+"""A model that is to end with this line often does so before it has closed its block."""
 
 
 def python_blocks(reply: str) -> list[str]:
@@ -24,4 +26,5 @@ def program_in(reply: str) -> str:
         return section(reply, "Python Code").split("```")[0].strip()
     printing = [index for index, code in enumerate(python) if "print(" in code]
     # A model often defines things in one block and uses them in the next.
-    return "\n".join(textwrap.dedent(code) for code in python[: printing[0] + 1 if printing else None]).strip()
+    joined = "\n".join(textwrap.dedent(code) for code in python[: printing[0] + 1 if printing else None])
+    return CLOSING_LINE.sub("", joined).strip()

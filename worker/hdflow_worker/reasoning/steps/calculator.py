@@ -60,6 +60,6 @@ async def _up_to_first_slip(context: Context, problem: Problem, reply: str, chec
         return None
     run = await context.evaluate(EVALUATE, json.dumps([calculation.expression for calculation in unchecked]))
     for calculation, value in zip(unchecked, run.stdout.splitlines(), strict=False):
-        if value and (digits := calculation.corrected(Decimal(value), problem)):
+        if value and (digits := calculation.corrected(Decimal(value))):
             return reply[: calculation.start] + digits
     return None

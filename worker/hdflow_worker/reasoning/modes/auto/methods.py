@@ -24,7 +24,7 @@ NARRATED = Method("narrated", "program", draft("narrated", opens_pasted_tables=F
 CALCULATION = Method("calculation", "program", draft("calculation"), writes_program=True, reads_givens=True)
 ALGEBRA = Method("algebra", "program", draft("algebra"), writes_program=True, reads_givens=True)
 SEARCH = Method("search", "program", draft("search", needs_examples=True), writes_program=True, reads_givens=True)
-INTERLEAVED = Method("interleaved", "program", draft("interleaved", ANSWER_LEAD))
+INTERLEAVED = Method("interleaved", "program", draft("interleaved", ANSWER_LEAD, opens_pasted_tables=False))
 CODE = Method("code", "words", draft("code"))
 THINKING = Method("thinking", "thinking", stages.THINK)
 THOUGHT_OUT_PROGRAM = Method("thought_out_program", "thinking", stages.THINK_OUT_PROGRAM, writes_program=True)
