@@ -48,8 +48,8 @@ def test_a_wrong_name_or_field_is_named(tmp_path):
 
 def test_the_commonest_prefixes_are_read_before_the_first_job(serving):
     stack = serving("SmolLM3-3B")
-    eventually(lambda: stack.engine.stages == ["warm_up"] * 5)
+    eventually(lambda: stack.engine.stages == ["warm_up"] * 4)
     warmed = [request.body["messages"][0] for request in stack.engine.requests]
     stack.engine.script(triage="problem")
     stack.client.solve("How many seats are in six rows of seven?")
-    assert all(request.body["messages"][0] in warmed for request in stack.engine.requests[5:8])
+    assert all(request.body["messages"][0] in warmed for request in stack.engine.requests[4:7])

@@ -8,7 +8,7 @@ from hdflow.errors import JobError
 from hdflow.store import RETRY_S
 from hdflow_worker.engine import Engine
 from hdflow_worker.reasoning import Prompts
-from hdflow_worker.reasoning.modes.auto.methods import FIRST_STAGES, INTERLEAVED
+from hdflow_worker.reasoning.modes.auto.methods import FIRST_STAGES
 from hdflow_worker.reasoning.runtime.profiles import GENERAL
 
 STAGE = "warm_up"
@@ -19,7 +19,6 @@ BLANKS: dict[str, object] = {
     "history": "",
     "givens": "",
     "files": [],
-    "steps": [],
 }
 
 log = logging.getLogger("hdflow.worker")
@@ -35,11 +34,10 @@ async def warm_up(engine: Engine, prompts: Prompts) -> None:
     if profile == GENERAL or not (await engine.dialect()).has_prefix_cache:
         return
     switch = {"chat_template_kwargs": {profile.switch: False}} if profile.switch else {}
-    stages = [stage for stage in FIRST_STAGES if not (stage is INTERLEAVED.stage and profile.examples)]
-    for warmed, stage in enumerate(stages):
+    for warmed, stage in enumerate(FIRST_STAGES):
         if engine.calls_made > warmed:
             return
-        messages = prompts.render(stage.template, profile, examples=profile.examples, **BLANKS)
+        messages = prompts.render(stage.template, profile, examples=profile.examples or stage.needs_examples, **BLANKS)
         with suppress(JobError):
             async with aclosing(engine.stream(STAGE, {"messages": messages, "max_tokens": 1, **switch})) as chunks:
                 async for _ in chunks:

@@ -247,3 +247,21 @@ def test_a_plain_problem_needs_no_triage_from_a_model_without_examples(serving, 
     stack = serving("SmolLM3-3B")
     stack.client.solve(message, options={"trials": 2})
     assert ("triage" in stack.engine.stages) is is_sorted
+
+
+def test_smollm3_opens_with_a_chain_and_a_program_that_has_examples(serving):
+    stack = serving("SmolLM3-3B")
+    stack.engine.script(trial=by_method(chain=says("391"), narrated=computes("17 * 23")))
+    result = stack.client.solve("A box holds 17 pens. How many pens are in 23 boxes?")
+    assert (result.verified_by, sorted(result.candidates[0].methods)) == ("agreement", ["chain", "narrated"])
+    trials = [request for request in stack.engine.requests if request.stage == "trial"]
+    assert sorted(len(request.body["messages"]) for request in trials) == [2, 6]
+
+
+def test_a_program_that_muses_in_its_comments_is_cut_short(serving):
+    stack = serving("SmolLM3-3B")
+    musing = python("".join(f"# Or it may be {number}.\n" for number in range(300)) + "print(17 * 23)")
+    stack.engine.script(trial=by_method(chain=says("391"), narrated=musing))
+    result = stack.client.solve("A box holds 17 pens. How many pens are in 23 boxes?")
+    assert result.answer == "391"
+    assert result.usage.completion_tokens < 500

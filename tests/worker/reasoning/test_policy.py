@@ -51,9 +51,22 @@ def test_measured_thinking_is_not_bought_where_long_drafts_disagree():
     assert THINKING not in used
 
 
-def test_a_lone_answer_gets_a_second_draft_however_long(policy):
-    decision, used = play(policy, [*DRAFTS, THINKING], lambda _, count: "42" if count else None, length=7, effort="low")
-    assert (decision.action, len(set(used) & set(DRAFTS))) == ("accept", 3)
+def test_a_lone_answer_gets_a_second_draft(policy):
+    decision, used = play(policy, DRAFTS, lambda _, count: "42" if count else None, length=1.8, effort="low")
+    assert (len(used), len(decision.belief.groups["42"])) == (3, 2)
+
+
+@pytest.mark.parametrize(("effort", "is_seconded"), [("medium", False), ("high", True)])
+def test_after_long_drafts_only_high_effort_buys_a_second(effort, is_seconded):
+    _, used = play(
+        shipped_policy("smollm3"), DRAFTS, lambda _, count: None if count == 1 else "42", length=5, effort=effort
+    )
+    assert (len(used) > 2) is is_seconded
+
+
+def test_drafts_are_seldom_repeated_where_a_right_answer_is_worth_few_of_them():
+    _, used = play(shipped_policy("smollm3"), [CHAIN, NARRATED, THINKING], lambda _, count: str(count), length=0.8)
+    assert used == [CHAIN, NARRATED, THINKING, CHAIN]
 
 
 def test_thinking_that_sides_with_a_draft_settles_it():

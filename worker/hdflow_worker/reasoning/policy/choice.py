@@ -15,8 +15,8 @@ LATE = 8
 """A workflow that has not been measured is tried once, after this many trials, since few small models can plan one."""
 SURE = 0.9
 """An answer with this confidence needs no thinking, even if nothing verifies it."""
-COSTLY = 3
-"""In drafts."""
+COSTLY = 3 / 80
+"""As a share of what a right answer is worth."""
 
 Methods = tuple[Method, ...]
 
@@ -76,9 +76,9 @@ class Choice:
         best = max(good, key=lambda method: value * self._promise(method, used) - rules.of(method).cost, default=None)
         return (best,) if best else ()
 
-    def due(self, is_agreed: bool) -> Methods:
-        """What is tried before giving up, whatever it costs: thinking and the first drafts, once each, while they are
-        unmeasured, and a draft that could second a sure answer or a lone one."""
+    def due(self, is_agreed: bool, effort: float) -> Methods:
+        """What is tried before giving up, whatever it gains: thinking and the first drafts, once each, while they are
+        unmeasured, and a draft that could second a sure answer or a lone one, unless the drafts have run long."""
         if is_agreed:
             return ()
         used, ready = self.used, self._ready()
@@ -89,7 +89,8 @@ class Choice:
         if is_early and self.belief.leader is None:
             return self.best()
         drafts = [method for method in ready if is_early and method.is_draft and method not in used]
-        wants_a_second = is_sure or sum(vote.candidate is not None for vote in self.votes) < 2
+        is_lone = sum(vote.candidate is not None for vote in self.votes) < 2
+        wants_a_second = (is_sure or is_lone) and self._spent() < FIRST_DRAFTS * max(effort, 1)
         untried = replace(self, offers=[m for m in drafts if wants_a_second or not self._is_measured(m)]).best()
         return untried or (() if self.running else thinking)
 
@@ -115,6 +116,10 @@ class Choice:
 
         return list(filter(is_ready, self.offers)) or list(self.offers)
 
+    def _spent(self) -> float:
+        """In trials of their methods' usual length."""
+        return sum(vote.tokens / usual if (usual := self.rules.of(vote.method).tokens) else 1 for vote in self.votes)
+
     def _is_measured(self, method: Method) -> bool:
         return method.name in self.rules.methods
 
@@ -126,7 +131,7 @@ class Choice:
     def _price(self, method: Method, used: Sequence[Method]) -> float:
         """The gain is a draft's, and allows for drafts' repeats. A costly method must earn each repeat of its own."""
         cost = self.rules.of(method).cost
-        return cost * (1 + used.count(method)) if cost > COSTLY else cost
+        return cost * (1 + used.count(method)) if cost > COSTLY * self.rules.worth else cost
 
     def _promise(self, method: Method, used: Sequence[Method]) -> float:
         """A method's skill, less what it would repeat. Unmeasured methods keep the order in which they are offered."""

@@ -1,5 +1,6 @@
 """The one object through which a mode asks the model and runs code."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -130,12 +131,13 @@ class Context:
         sampled: bool = False,
         fields: dict[str, Any] | None = None,
         conversation: list[Message] | None = None,
+        most_tokens: float = math.inf,
         **working: object,
     ) -> Call:
         """Asks the model with the stage's template, which gets the problem whole and the working trimmed to fit.
 
         Say `sampled` for a prompt that has been asked before. `fields` are added to the request. A `conversation`
-        takes the template's place.
+        takes the template's place. `most_tokens` is for the reply, and leaves the thinking its own room.
         """
         model, call_tokens = self.model_for(trial), self.resources.call_tokens
         served = await model.served()
@@ -144,6 +146,7 @@ class Context:
         if not profile.takes_a_system_turn(thought.expected):
             profile = profile.model_copy(update={"system_turn": False})
         reply_tokens = int(min(call_tokens, self.budget.left * stage.share)) if stage.share < 1 else call_tokens
+        reply_tokens = int(min(reply_tokens, most_tokens))
         if reply_tokens < 1:
             raise OutOfTokens
         # Thinking with no opening tag shows only at its end, so a model that we have yet to see gets room for it.

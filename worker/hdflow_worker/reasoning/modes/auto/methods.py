@@ -20,7 +20,10 @@ class Method(NamedTuple):
 CHAIN = Method("chain", "words", draft("fast", ANSWER_LEAD))
 PLAIN = Method("plain", "words", draft("plain", ANSWER_LEAD))
 # A small model often fails to find a cell of an irregular table with pandas, so one program reads it off the page.
-NARRATED = Method("narrated", "program", draft("narrated", opens_pasted_tables=False), writes_program=True)
+# Without its examples, it works the answer out in the comments, and explains the program afterwards.
+NARRATED = Method(
+    "narrated", "program", draft("narrated", opens_pasted_tables=False, needs_examples=True), writes_program=True
+)
 CALCULATION = Method("calculation", "program", draft("calculation"), writes_program=True, reads_givens=True)
 ALGEBRA = Method("algebra", "program", draft("algebra"), writes_program=True, reads_givens=True)
 SEARCH = Method("search", "program", draft("search", needs_examples=True), writes_program=True, reads_givens=True)
@@ -46,5 +49,5 @@ METHODS = {
     )
 }
 
-FIRST_STAGES = (stages.TRIAGE, CHAIN.stage, INTERLEAVED.stage, NARRATED.stage, CALCULATION.stage)
+FIRST_STAGES = (stages.TRIAGE, CHAIN.stage, NARRATED.stage, CALCULATION.stage)
 """Those of nearly every job."""

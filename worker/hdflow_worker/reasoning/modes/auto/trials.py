@@ -1,5 +1,6 @@
 """Which methods suit a job, and the making of one trial by each."""
 
+import math
 from collections import Counter
 from collections.abc import Coroutine
 from dataclasses import replace
@@ -21,6 +22,10 @@ from hdflow_worker.reasoning.steps.workflow import design
 from hdflow_worker.reasoning.voting.ballot import Ballot
 from hdflow_worker.reasoning.voting.trial import Trial
 
+NARRATION_TOKENS = 384
+"""A commented program that runs past this, and the problem's own length, is musing in its comments."""
+CHARACTERS_A_TOKEN = 3
+
 
 class Trials:
     """One job's trials. It makes them as it is told, and decides nothing."""
@@ -37,8 +42,8 @@ class Trials:
         context = self._context
         thinking = self._thinking() if context.steering.can_think(profile) else []
         drafts = self._drafts()
-        # Its prompt has no worked example, and it has been measured only on problems that the prompt shows whole.
-        if methods.CHAIN in drafts and methods.CALCULATION in drafts and not (profile.examples or context.has_check):
+        # Its prompt has no worked example. With numbers it repeats the chain's slips, and would seem to confirm them.
+        if methods.PLAIN in drafts and methods.CALCULATION in drafts and not profile.examples:
             drafts.append(methods.INTERLEAVED)
         offers = [*thinking, *drafts] if context.steering.wish else [*drafts, *thinking]
         return [*offers, methods.WORKFLOW] if context.options.python and not context.form.is_code else offers
@@ -82,13 +87,21 @@ class Trials:
         else:
             # Without a worked example, a model types the givens again, and then trips over their names.
             defined = self._givens if method.reads_givens and (await context.profile()).examples else ""
-            call = await context.ask(method.stage, name, sampled=sampled, givens=defined)
+            call = await context.ask(
+                method.stage, name, sampled=sampled, most_tokens=self._room(method), givens=defined
+            )
             if not call.is_whole:
                 await self._ballot.cast(Trial(name, method.name, None, call.reply))
             elif method.writes_program:
                 await self._compute(method, call, defined, repair)
             else:
                 await self._conclude(method, await recalculate(context, call), repair)
+
+    def _room(self, method: Method) -> float:
+        """Only where a chain of thought can do the long reasoning in its place."""
+        if method is methods.NARRATED and self._context.shows_all:
+            return NARRATION_TOKENS + len(self._context.problem) / CHARACTERS_A_TOKEN
+        return math.inf
 
     async def _conclude(self, method: Method, call: Call, repair: bool = False) -> None:
         context = self._context
