@@ -56,6 +56,13 @@ def test_a_lone_answer_gets_a_second_draft(policy):
     assert (len(used), len(decision.belief.groups["42"])) == (3, 2)
 
 
+@pytest.mark.parametrize("name", ["general", "smollm3"])
+def test_another_methods_second_verifies_a_lone_answer(name):
+    offers = [*DRAFTS, THINKING]
+    decision, used = play(shipped_policy(name), offers, lambda _, count: "42" if count else None, effort="low")
+    assert (decision.action, len(set(used) & set(DRAFTS))) == ("accept", 3)
+
+
 @pytest.mark.parametrize(("effort", "is_seconded"), [("medium", False), ("high", True)])
 def test_after_long_drafts_only_high_effort_buys_a_second(effort, is_seconded):
     _, used = play(

@@ -41,10 +41,7 @@ class Trials:
         """The methods that suit the job and the model, the likeliest to settle it first."""
         context = self._context
         thinking = self._thinking() if context.steering.can_think(profile) else []
-        drafts = self._drafts()
-        # Its prompt has no worked example. With numbers it repeats the chain's slips, and would seem to confirm them.
-        if methods.PLAIN in drafts and methods.CALCULATION in drafts and not profile.examples:
-            drafts.append(methods.INTERLEAVED)
+        drafts = self._drafts(profile)
         offers = [*thinking, *drafts] if context.steering.wish else [*drafts, *thinking]
         return [*offers, methods.WORKFLOW] if context.options.python and not context.form.is_code else offers
 
@@ -58,7 +55,7 @@ class Trials:
             self._context.assign(name, model)
         return self._try(name, method, self._uses[method, model] > 1, repair or self._context.form.is_code)
 
-    def _drafts(self) -> list[Method]:
+    def _drafts(self, profile: Profile) -> list[Method]:
         context = self._context
         if context.form.is_code:
             return [methods.CODE, methods.PLAIN]
@@ -69,7 +66,9 @@ class Trials:
         if context.has_check:
             return [methods.SEARCH, methods.CHAIN, methods.CALCULATION]
         if self._ballot.answers.options:
-            return [methods.CHAIN, methods.CALCULATION, methods.PLAIN]
+            # It has no worked example. With numbers it repeats the chain's slips, and would seem to confirm them.
+            interleaving = [] if profile.examples else [methods.INTERLEAVED]
+            return [methods.CHAIN, methods.CALCULATION, methods.PLAIN, *interleaving]
         if self._givens:
             return [methods.ALGEBRA, methods.CALCULATION, methods.CHAIN, methods.NARRATED]
         return [methods.CHAIN, methods.NARRATED, methods.CALCULATION]
