@@ -77,7 +77,7 @@ class SolveRequest(Input):
     problem: str
     """The problem, as text."""
     mode: Mode = DEFAULT_MODE
-    """How to think, in any letter case."""
+    """How to look for the answer."""
     check: str | None = None
     """Python that defines `check(answer: str) -> bool`. It runs in the sandbox and judges every candidate."""
     tests: str | None = None
@@ -101,7 +101,7 @@ class SolveRequest(Input):
     max_tokens: int | None = Field(None, ge=1)
     """Generated tokens over all calls. When they run out, the best answer so far is returned."""
     effort: Effort | None = None
-    """A preset budget of tokens and trials."""
+    """A budget of tokens and trials."""
     options: Options = Field(default_factory=Options)
     """The mode's own limits and switches, within the operator's caps."""
     timeout_s: float | None = Field(None, gt=0)
@@ -109,7 +109,7 @@ class SolveRequest(Input):
     seed: int | None = Field(None, ge=-(2**63), lt=2**63)
     """Makes sampling repeatable."""
     stream: bool = False
-    """Reply with server-sent events."""
+    """Reply with server-sent events, the model's text among them."""
     background: bool = False
     """Reply 202 with the job at once."""
 

@@ -58,9 +58,9 @@ class Candidate(Output):
 
     answer: str
     support: int
-    """How many attempts gave it."""
+    """How many trials gave it."""
     methods: list[str]
-    """The distinct methods of those attempts."""
+    """The distinct methods of those trials."""
     verified_by: Growing[Verifier] | None = None
     """What accepted it, if anything did."""
 
@@ -96,6 +96,7 @@ class Solution(Output):
     explanation: str | None = None
     """The working that led to the answer."""
     route: Growing[Route] | None = None
+    """Whether the first quick trials were enough."""
     route_reason: str | None = None
     """A short code that says why this route was taken."""
     verified_by: Growing[Verifier] | None = None
@@ -107,7 +108,7 @@ class Solution(Output):
     model: str | None = None
     """The engine's name for the model that gave the answer."""
     rung: int | None = None
-    """How far `auto` climbed: 1 for drafts, 2 for more trials and the model's own thinking, 3 for the larger model."""
+    """How far `auto` climbed: 1 for quick trials, 2 for more trials and thinking, 3 for the larger model."""
     warnings: list[Notice] = Field(default_factory=list)
     """What went amiss, such as a reply that was cut off. A job that succeeds without an answer has at least one."""
     stopped_by: Growing[Literal["budget", "deadline"]] | None = None
@@ -115,6 +116,7 @@ class Solution(Output):
     candidates: list[Candidate] = Field(default_factory=list)
     """Each distinct answer that was considered, best first."""
     reply: Reply | None = None
+    """The assistant's turn, for a job that came as a chat."""
 
 
 class Timing(Output):
