@@ -1,10 +1,12 @@
 """What a caller asks for."""
 
+import json
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, JsonValue, field_validator, model_validator
 
 from hdflow.files import Files
+from hdflow.material import Documents, Labels
 
 
 def _folded(value: object) -> object:
@@ -84,6 +86,14 @@ class SolveRequest(Input):
     """Python statements, such as asserts, that run in the sandbox below each candidate. The answer is then code."""
     answer_schema: dict[str, Any] | None = None
     """A JSON Schema for the answer. The result's `value` fits it."""
+    instructions: str | None = None
+    """What a system message says in a chat: the part of the task that is the same for every problem."""
+    labels: Labels | None = None
+    """The strings of which `answer` is exactly one, or an object from each to its description."""
+    documents: Documents | None = None
+    """The texts that the answer must rest on: strings, or objects with `id` and `text`."""
+    proposed_answer: JsonValue = None
+    """An answer from elsewhere, which comes back as `answer` with its `confidence`. With a schema it may be JSON."""
     files: Files = Field(default_factory=list)
     """Tables and other files, which the model's programs open by name."""
     thinking: ThinkingChoice = "auto"
@@ -119,3 +129,14 @@ class SolveRequest(Input):
         if not problem.strip():
             raise ValueError("must have at least 1 character that is not white space")
         return problem
+
+    @field_validator("proposed_answer")
+    @classmethod
+    def _says_something(cls, proposed: JsonValue) -> JsonValue:
+        return cls._not_blank(proposed) if isinstance(proposed, str) else proposed
+
+    @property
+    def proposed_text(self) -> str | None:
+        """`proposed_answer` as text: JSON, unless it is a string."""
+        proposed = self.proposed_answer
+        return proposed if isinstance(proposed, str | None) else json.dumps(proposed, ensure_ascii=False)

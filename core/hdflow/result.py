@@ -10,6 +10,7 @@ from hdflow.request import ModeName
 Status = Literal["queued", "running", "succeeded", "failed", "cancelled"]
 Route = Literal["fast", "slow"]
 Verifier = Literal["check", "agreement", "self"]
+ScoredKind = Literal["label", "record", "passage", "proposed"]
 
 
 class Output(BaseModel):
@@ -63,6 +64,43 @@ class Candidate(Output):
     """The distinct methods of those trials."""
     verified_by: Growing[Verifier] | None = None
     """What accepted it, if anything did."""
+    confidence: float | None = None
+    """The estimated chance that this one is right. For labels, these make a distribution."""
+
+
+class Evidence(Output):
+    """A place in what the caller sent. The service finds it, and never takes the model's word for it."""
+
+    document: str | int | None
+    """The document's id, or else its index. Null for the problem itself."""
+    start: int
+    end: int
+    """Counted in characters, which are Unicode code points."""
+    quote: str
+    """That slice of the text."""
+
+
+class Alternative(Output):
+    value: Any
+    confidence: float
+
+
+class FieldResult(Output):
+    """What is known of one field of a record."""
+
+    confidence: float | None = None
+    """The estimated chance that its value is right."""
+    alternatives: list[Alternative] = Field(default_factory=list)
+    """The other values that were considered, best first."""
+    evidence: list[Evidence] = Field(default_factory=list)
+
+
+class Scoring(Output):
+    """What the confidence of a scored answer rests on, so that a policy can be fitted to any labelled job."""
+
+    kind: Growing[ScoredKind]
+    features: dict[str, dict[str, float]]
+    """Named numbers for each field, by JSON Pointer. An answer that has no fields has the pointer `""`."""
 
 
 class Notice(Output):
@@ -103,12 +141,26 @@ class Solution(Output):
     """`check` (the caller's), `agreement` (between methods), `self` (the model's own verdict) or null."""
     confidence: float | None = None
     """The estimated chance, from 0 to 1, that the answer is right. Null where there is no basis for one."""
+    fields: dict[str, FieldResult] = Field(default_factory=dict)
+    """For a record: each value that is no object or list, or is an empty one, by JSON Pointer."""
+    evidence: list[Evidence] = Field(default_factory=list)
+    """Where the documents state the answer."""
+    found: bool | None = None
+    """With `documents`: false if they do not hold the answer. `answer` is then null, and `confidence` is the no's."""
+    decision: Growing[Literal["accept", "review"]] | None = None
+    """Where the request has `min_confidence`, or its preset a certified threshold."""
+    preset: str | None = None
+    """The preset that answered."""
+    preset_version: int | None = None
+    """The version of what that preset has learnt."""
+    scoring: Scoring | None = None
     uncompared: list[str] = Field(default_factory=list)
     """JSON Pointers to the fields that hold the model's own working. `verified_by` and `confidence` cover the rest."""
     model: str | None = None
     """The engine's name for the model that gave the answer."""
     rung: int | None = None
-    """How far `auto` climbed: 1 for quick trials, 2 for more trials and thinking, 3 for the larger model."""
+    """How far `auto` climbed: 0 for a preset's classifier, 1 for a scored call or drafts, 2 for more trials and the
+    model's own thinking, 3 for the larger model."""
     warnings: list[Notice] = Field(default_factory=list)
     """What went amiss, such as a reply that was cut off. A job that succeeds without an answer has at least one."""
     stopped_by: Growing[Literal["budget", "deadline"]] | None = None

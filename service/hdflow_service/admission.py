@@ -9,6 +9,7 @@ from opentelemetry import propagate
 
 from hdflow import schemas
 from hdflow.job import DEFAULT_POOL, Chat, Job
+from hdflow.material import described, texts_by_name
 from hdflow.request import SolveRequest
 from hdflow.schema_faults import fault_of
 from hdflow.settings import GatewaySettings
@@ -39,10 +40,9 @@ def with_preset(request: SolveRequest, presets: Presets) -> tuple[SolveRequest, 
 
 def within_caps(request: SolveRequest, settings: GatewaySettings) -> SolveRequest:
     """A value past its cap is refused. A default past its cap is lowered to it."""
-    for field in ("problem", "check", "tests"):
-        if (length := len(getattr(request, field) or "")) > settings.max_problem_chars:
-            message = f"{field} may have {settings.max_problem_chars} characters, and has {length}."
-            raise Refusal(422, "string_too_long", message, field)
+    for field, length in _lengths(request).items():
+        if length > (most := settings.max_document_chars if field == "documents" else settings.max_problem_chars):
+            raise Refusal(422, "string_too_long", f"{field} may have {most} characters, and has {length}.", field)
     _within("max_tokens", request.max_tokens, settings.max_tokens)
     _within("timeout_s", request.timeout_s, settings.max_timeout_s)
     lowered = {}
@@ -52,6 +52,14 @@ def within_caps(request: SolveRequest, settings: GatewaySettings) -> SolveReques
                 _within(f"options.{name}", value, cap)
             lowered[name] = cap
     return request.model_copy(update={"options": request.options.model_copy(update=lowered)}) if lowered else request
+
+
+def _lengths(request: SolveRequest) -> dict[str, int]:
+    return {field: len(getattr(request, field) or "") for field in ("problem", "check", "tests", "instructions")} | {
+        "proposed_answer": len(request.proposed_text or ""),
+        "labels": sum(len(label) + len(text) for label, text in described(request.labels or []).items()),
+        "documents": sum(map(len, texts_by_name(request.documents or []).values())),
+    }
 
 
 def admit(request: SolveRequest, chat: Chat | None, settings: GatewaySettings) -> Job:
@@ -76,6 +84,12 @@ def admit(request: SolveRequest, chat: Chat | None, settings: GatewaySettings) -
 
 
 def _require_one_form(request: SolveRequest) -> None:
+    if request.labels is not None:
+        if other := next((name for name in ("answer_schema", "tests") if getattr(request, name) is not None), None):
+            raise Refusal(422, "invalid_value", f"With labels the answer is one of them, so it has no {other}.", other)
+        if (proposed := request.proposed_text) is not None and proposed not in request.labels:
+            message = f"proposed_answer must be one of the labels, and is {shown(proposed)}."
+            raise Refusal(422, "invalid_value", message, "proposed_answer")
     if request.answer_schema is None:
         return
     if request.tests is not None:

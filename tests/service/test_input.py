@@ -19,7 +19,8 @@ from tests.support import Stack
 
 @pytest.fixture(scope="module")
 def gateway(redis_server):
-    with closing(Stack(redis_server.empty_database(), None, max_body_bytes=200_000, max_open_jobs=1000)) as stack:
+    limits = {"max_body_bytes": 200_000, "max_open_jobs": 1000, "max_document_chars": 110_000}
+    with closing(Stack(redis_server.empty_database(), None, **limits)) as stack:
         stack.add_gateway()
         yield stack
 
@@ -37,6 +38,25 @@ def nested(levels):
         ({"problem": 7}, 422, "problem", ["string", "7"]),
         ({"problem": "x" * 100_001}, 422, "problem", ["100000", "100001"]),
         ({"problem": "x", "check": "x" * 100_001}, 422, "check", ["100000", "100001"]),
+        ({"problem": "x", "instructions": "x" * 100_001}, 422, "instructions", ["100000", "100001"]),
+        ({"problem": "x", "labels": "a, b"}, 422, "labels", ["list of strings"]),
+        ({"problem": "x", "labels": []}, 422, "labels", ["from 2 to 1000"]),
+        ({"problem": "x", "labels": list(map(str, range(1001)))}, 422, "labels", ["from 2 to 1000"]),
+        ({"problem": "x", "labels": ["a", "b", "a "]}, 422, "labels", ['"a" twice']),
+        ({"problem": "x", "labels": ["a", " "]}, 422, "labels", ["blank", "index 1"]),
+        ({"problem": "x", "labels": ["a", 2]}, 422, "labels", ["string at index 1"]),
+        ({"problem": "x", "labels": ["a", "b\nc"]}, 422, "labels", ["one line", "index 1"]),
+        ({"problem": "x", "labels": {"a": "", "b": 2}}, 422, "labels", ['description of "b"']),
+        ({"problem": "x", "labels": {"a": "x" * 100_000, "b": ""}}, 422, "labels", ["100000", "100002"]),
+        ({"problem": "x", "labels": ["a", "b"], "answer_schema": {"type": "string"}}, 422, "answer_schema", ["labels"]),
+        ({"problem": "x", "labels": ["a", "b"], "proposed_answer": "c"}, 422, "proposed_answer", ["labels", "'c'"]),
+        ({"problem": "x", "proposed_answer": " "}, 422, "proposed_answer", ["at least 1"]),
+        ({"problem": "x", "documents": "text"}, 422, "documents", ["list of strings"]),
+        ({"problem": "x", "documents": []}, 422, "documents", ["at least one"]),
+        ({"problem": "x", "documents": ["a"] * 201}, 422, "documents", ["200", "201"]),
+        ({"problem": "x", "documents": ["a", {"id": "b"}]}, 422, "documents.1.text", ["required"]),
+        ({"problem": "x", "documents": [{"id": 1, "text": "a"}] * 2}, 422, "documents", ['"1" twice']),
+        ({"problem": "x", "documents": ["x" * 60_000] * 2}, 422, "documents", ["110000", "120000"]),
         ({"problem": "x", "mode": "quick"}, 422, "mode", ["'hybrid'", "'quick'"]),
         ({"problem": "x", "mode": "q" * 100_000}, 422, "mode", ["'qqq"]),
         ({"problem": "x", "max_token": 5}, 422, "max_token", ["not a known field"]),

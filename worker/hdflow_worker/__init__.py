@@ -17,6 +17,7 @@ from hdflow_worker.reasoning.reading.values.locales import Conventions, conventi
 from hdflow_worker.reasoning.reading.values.moment import read_moment
 from hdflow_worker.reasoning.reading.verdict import verdict_in
 from hdflow_worker.reasoning.runtime.draft import Draft
+from hdflow_worker.reasoning.runtime.hints import Example, Hints
 from hdflow_worker.reasoning.runtime.ports import Run, Transient
 from hdflow_worker.reasoning.runtime.profiles import profile_for
 from hdflow_worker.reasoning.steps.judges import JUDGE
@@ -34,8 +35,10 @@ __all__ = [
     "Draft",
     "Engine",
     "Evidence",
+    "Example",
     "Execution",
     "Goal",
+    "Hints",
     "Kind",
     "MethodRules",
     "Offer",

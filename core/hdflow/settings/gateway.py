@@ -40,7 +40,9 @@ class GatewaySettings(RoleSettings):
     max_body_files_bytes: int = Field(3 * MOST_FILE_BYTES + 2**16, ge=0)
     """What files may add to a body. JSON's escapes can make a text three times as long."""
     max_problem_chars: int = Field(100_000, ge=1)
-    """The longest problem, the longest check and the longest tests."""
+    """The longest problem, and likewise check, tests, instructions, proposed answer, and labels with descriptions."""
+    max_document_chars: int = Field(500_000, ge=1)
+    """The most text in one job's documents together."""
     max_tokens: int = Field(200_000, ge=1)
     """The most tokens that one job may generate."""
     default_timeout_s: float = Field(1800, gt=0)

@@ -17,7 +17,8 @@ from hdflow_worker.reasoning.steps.attachments import prompt_for
 
 
 async def context_for(job: Job, resources: Resources, journal: Journal) -> Context:
-    task = await resolve(job, resources, await prompt_for(job, resources))
+    prompt = replace(await prompt_for(job, resources), examples=resources.hints.examples)
+    task = await resolve(job, resources, prompt)
     limit = token_limit(job.request)
     budget = Budget(min(limit, job.token_cap or limit), journal.usage)
     return Context(task, job, resources, journal, budget, Steering(job, resources.call_tokens))

@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
+from hdflow.result import ScoredKind
 from hdflow_worker.reasoning.policy.votes import Kind, Offer
 
 SHIPPED = Path(__file__).with_name("shipped")
@@ -107,6 +108,8 @@ class Policy(Part):
     """Where there is a larger model, the drafts that are made before an answer is kept from it."""
     small: Rules
     larger: Rules
+    scores: dict[ScoredKind, dict[str, Weight]] | None = None
+    """For each kind of scored task, each feature's weight in the log-odds that a value is right."""
 
     def to_json(self) -> str:
         return self.model_dump_json(indent=2, exclude_none=True) + "\n"

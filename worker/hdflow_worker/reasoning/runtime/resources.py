@@ -1,11 +1,12 @@
 """What a worker's jobs share."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 
 from hdflow.files import File
 from hdflow_worker.reasoning.policy.rules import Policy, shipped_policy
+from hdflow_worker.reasoning.runtime.hints import Hints
 from hdflow_worker.reasoning.runtime.ports import Model, Run, Sandbox, Served
 from hdflow_worker.reasoning.runtime.prompts import Prompts
 from hdflow_worker.reasoning.runtime.retries import retried
@@ -23,6 +24,8 @@ class Resources:
     policy: Policy | None = None
     """The operator's."""
     larger: Model | None = None
+    hints: Hints = field(default_factory=Hints)
+    """Unlike the rest, these are one job's own."""
 
     def policy_for(self, served: Served) -> Policy:
         return self.policy or shipped_policy(served.habits.profile.name)

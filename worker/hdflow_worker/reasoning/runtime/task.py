@@ -10,6 +10,7 @@ from hdflow.result import Notice
 from hdflow_worker.reasoning.answers import AnswerType
 from hdflow_worker.reasoning.policy.rules import Policy
 from hdflow_worker.reasoning.policy.votes import Kind
+from hdflow_worker.reasoning.runtime.hints import Example
 from hdflow_worker.reasoning.runtime.sources import Source
 from hdflow_worker.reasoning.runtime.stages import Stage
 from hdflow_worker.reasoning.voting.trial import Trial
@@ -28,6 +29,7 @@ class Prompt:
     """The caller's own conversation, for a call that relays it."""
     instructions: str = ""
     history: str = ""
+    examples: tuple[Example, ...] = ()
     files: tuple[File, ...] = ()
     """What the model's programs can open."""
     pasted: str = ""

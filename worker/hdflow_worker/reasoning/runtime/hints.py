@@ -1,0 +1,22 @@
+"""What a preset has learnt that bears on one request."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Example:
+    """A solved request that is like the one at hand."""
+
+    problem: str
+    """With its documents, if it had any."""
+    answer: str | None
+    """A label, a record's JSON or a bare answer. None if the documents did not hold it."""
+    working: str = ""
+
+
+@dataclass(frozen=True)
+class Hints:
+    examples: tuple[Example, ...] = ()
+    """The most alike comes last, next to the request."""
+    shortlist: tuple[str, ...] = ()
+    """The labels that the model is to choose among, if not all of them."""
