@@ -32,7 +32,9 @@ def best(context: Context, ballot: Ballot, stopped_by: Stop) -> Solution:
         candidates=candidates,
     )
     if ranking and context.answer.has_check and solution.verified_by != "check":
-        judge = "check" if context.request.tests is None else "tests"
+        # The tests come first, so code that the check refused has passed them.
+        is_checks = any(fault.startswith("the check ") for fault in ballot.rejections.values())
+        judge = "check" if is_checks or context.request.tests is None else "tests"
         cause = f": {fault}" if (fault := check.breakage(ballot.rejections)) else ""
         message = f"No answer passed your {judge}{cause.rstrip('.')}. This is the likeliest of those that were tried."
         solution.warnings.append(Notice(code="check_failed", message=message))
