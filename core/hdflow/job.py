@@ -48,6 +48,10 @@ class Job(BaseModel):
     """The stored format."""
     id: str
     request: SolveRequest
+    given: list[str] | None = None
+    """The request's fields that its caller set. The rest are a preset's, or defaults. None where that is not known."""
+    file_names: list[str] = Field(default_factory=list)
+    """They outlast the request's files, which go when the job ends."""
     chat: Chat | None = None
     pool: str = DEFAULT_POOL
     """The workers that may take it."""

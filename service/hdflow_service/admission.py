@@ -63,6 +63,7 @@ def _lengths(request: SolveRequest) -> dict[str, int]:
 
 
 def admit(request: SolveRequest, chat: Chat | None, settings: GatewaySettings) -> Job:
+    given = sorted(request.model_fields_set)
     request, pool = with_preset(request, settings.catalog)
     _require_one_form(request)
     if chat and request.mode != "direct":
@@ -71,6 +72,8 @@ def admit(request: SolveRequest, chat: Chat | None, settings: GatewaySettings) -
     job = Job(
         id=uuid.uuid4().hex,
         request=within_caps(request, settings),
+        given=given,
+        file_names=[file.name for file in request.files],
         chat=chat,
         pool=pool,
         accepted_at=now,

@@ -46,7 +46,7 @@ class Refusal(Exception):
 
 
 def no_such_job(id: str) -> Refusal:
-    return Refusal(404, "job_not_found", f"There is no job {shown(id)}. It may have expired.", "id")
+    return Refusal(404, "job_not_found", f"There is no job {shown(id)}. It has expired, or another key made it.", "id")
 
 
 def handle_errors(app: FastAPI) -> None:
