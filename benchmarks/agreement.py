@@ -2,9 +2,14 @@
 
     python benchmarks/agreement.py DATA_DIR [--show]
 
-DATA_DIR holds math_equivalence, which docs/answers.md describes. math-verify labels the MATH-500 pairs. It is run
-in the sandbox, as the vote's own formulas are. It reads a bare `pi` as p times i, so the pairs are labelled a second
-time with that written as `\\pi`. The exit status is 1 if, by those labels, over 2% split or over 0.5% are joined.
+DATA_DIR/math_equivalence holds two public sets, both of which were in view when the rules were written.
+hardverify/HardVerify-Math.json, from uw-nsl/TinyV, has a right and a wrong answer, labelled by its authors, for each of
+250 problems. Its right answers are those that graders miss, such as prose or a close value, so about a third split.
+math500_answers/*.json, from rasbt/reasoning-from-scratch, has MATH-500's answers beside two models' replies.
+
+math-verify labels the MATH-500 pairs. It is run in the sandbox, as the vote's own formulas are. It reads a bare `pi`
+as p times i, so the pairs are labelled a second time with that written as `\\pi`.
+The exit status is 1 if, by those labels, over 2% split or over 0.5% are joined.
 """
 
 import asyncio

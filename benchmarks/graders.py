@@ -2,7 +2,16 @@
 
     python benchmarks/graders.py DATA_DIR [gold] [recorded] [equivalence] [--only NAME] [--show]
 
-docs/graders.md has the figures, and says what DATA_DIR holds.
+DATA_DIR is a --data-dir of `hdflow eval` that also holds the files in graders.tsv, which gives each one's publisher.
+
+gold         all of HumanEval, and 200 problems drawn by seed from each other benchmark. The gold must pass, also in
+             another notation, and a wrong variant must not. The Game of 24's gold is found by a search
+recorded     real models' published replies, against their publishers' figures, which they must meet within a point
+equivalence  TinyV's HardVerify-Math. Its right answers are chosen to defeat graders, and about four in ten fail here
+
+Some publishers grade by other rules. Meta-Prompting, which the EOP paper follows, checks no type in Python Puzzles,
+looks for a checkmate's move as a substring, and takes a sonnet with slant rhymes or without its three words. ZeroEval
+compares only the first number of the first answer.
 """
 
 import argparse
@@ -36,7 +45,7 @@ TRACED = {
     "meta_prompting_gpt4/sonnets": 45.6,
     "meta_prompting_gpt4/p3:eop": 29.5,
 }
-"""What to expect where the publisher's grader follows other rules. docs/graders.md explains each difference."""
+"""What to expect where the publisher's grader follows other rules."""
 OPPOSITES = {"True": "False", "Yes": "No", "yes": "no", "valid": "invalid"}
 OPPOSITES |= {no: yes for yes, no in OPPOSITES.items()}
 RHYMES = "day night way light sea shore free more rain sky plain high cold gold"

@@ -2,7 +2,9 @@
 
     python benchmarks/policy.py FILE... [--cascade SMALL_FILE LARGER_FILE] [--seeds N] [--general]
 
-docs/confidence.md has the figures, and says where the files come from.
+Adaptive-Consistency (Aggarwal et al., 2023) samples one prompt, up to 40 times, until its leader is 95% likely to hold.
+The figure in docs/benchmarks.md is for --seeds 2, on other people's samples, put into the trial format:
+MurongYue/LLM_MoT_cascade (dates), jkomiyama/BoInf-code-publish (math500, gpqa_diamond) and zhengkid/AutoTTS (contests).
 """
 
 import argparse

@@ -95,7 +95,7 @@ class SolveRequest(Input):
     proposed_answer: JsonValue = None
     """An answer from elsewhere, which comes back as `answer` with its `confidence`. With a schema it may be JSON."""
     files: Files = Field(default_factory=list)
-    """Tables and other files, which the model's programs open by name."""
+    """Files for the model's programs, each with a `name`, a `content` and, for bytes, the `encoding` `base64`."""
     thinking: ThinkingChoice = "auto"
     """The model's own thinking. With `auto`, it thinks where cheaper trials have not settled the matter."""
     temperature: float | None = Field(None, ge=0, le=2)

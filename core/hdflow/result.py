@@ -58,6 +58,7 @@ class Candidate(Output):
     """A distinct answer that was considered."""
 
     answer: str
+    """Its text."""
     support: int
     """How many trials gave it."""
     methods: list[str]
@@ -154,13 +155,14 @@ class Solution(Output):
     preset_version: int | None = None
     """The version of what that preset has learnt."""
     scoring: Scoring | None = None
+    """The measurements behind a scored answer's confidence, for fitting a policy."""
     uncompared: list[str] = Field(default_factory=list)
     """JSON Pointers to the fields that hold the model's own working. `verified_by` and `confidence` cover the rest."""
     model: str | None = None
     """The engine's name for the model that gave the answer."""
     rung: int | None = None
-    """How far `auto` climbed: 0 for a preset's classifier, 1 for a scored call or drafts, 2 for more trials and the
-    model's own thinking, 3 for the larger model."""
+    """How far `auto` climbed: 0 for a preset's classifier, 1 for a scored call or quick trials, 2 for more trials and
+    thinking, 3 for the larger model."""
     warnings: list[Notice] = Field(default_factory=list)
     """What went amiss, such as a reply that was cut off. A job that succeeds without an answer has at least one."""
     stopped_by: Growing[Literal["budget", "deadline"]] | None = None
@@ -191,11 +193,15 @@ class Result(Solution):
     """A job, in whatever state it is."""
 
     id: str
+    """The job's id."""
     status: Growing[Status]
     mode: Growing[ModeName]
     usage: Usage = Field(default_factory=Usage)
+    """`prompt_tokens`, `completion_tokens`, `total_tokens` and `cached_tokens`, also `by_stage` and `by_model`."""
     timing: Timing = Field(default_factory=Timing)
+    """Seconds from acceptance until a worker took the job, `queued_s`, and until its end, `total_s`."""
     error: Error | None = None
+    """Why the job failed."""
     metadata: dict[str, str] = Field(default_factory=dict)
     """The request's own."""
 

@@ -1,4 +1,4 @@
-# A caller chooses one by `model`. docs/operations.md has the fields.
+# A caller chooses one by `model`. docs/fields.md has the fields.
 default: paper
 presets:
   # The default pool has the paper's model, which was tuned for this mode. `hdflow-hybrid` gives the same.

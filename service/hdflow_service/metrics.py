@@ -29,7 +29,7 @@ _ENDINGS = ("succeeded", "failed", "cancelled")
 REQUESTS = Counter("hdflow_requests_total", "Jobs that ended.", ["mode", "route", "status"])
 FAILURES = Counter("hdflow_failures_total", "Jobs that failed.", ["code"])
 TOKENS = Counter("hdflow_tokens_total", "Tokens of ended jobs. Cached is a part of prompt.", ["mode", "route", "kind"])
-STAGE_TOKENS = Counter("hdflow_stage_tokens_total", "The same tokens, by the stage that spent them.", ["stage", "kind"])
+STAGE_TOKENS = Counter("hdflow_stage_tokens_total", "Tokens of ended jobs, by stage.", ["stage", "kind"])
 ESCALATIONS = Counter("hdflow_escalations_total", "Jobs whose mode chose to think slowly.", ["reason"])
 VERIFICATIONS = Counter("hdflow_verifications_total", "Jobs that succeeded.", ["mode", "verified_by"])
 DURATION = Histogram(
@@ -37,11 +37,11 @@ DURATION = Histogram(
 )
 QUEUE_WAIT = Histogram("hdflow_queue_wait_seconds", "Time until a worker first took the job.", buckets=_SECONDS)
 REFUSALS = Counter("hdflow_refusals_total", "Requests that were answered with an error and no result.", ["code"])
-QUEUE_DEPTH = Gauge("hdflow_queue_depth", "Queued jobs. Every gateway reports the same number: take the max.")
-RUNNING = Gauge("hdflow_jobs_running", "Running jobs. Every gateway reports the same number: take the max.")
+QUEUE_DEPTH = Gauge("hdflow_queue_depth", "Queued jobs. Take the max.")
+RUNNING = Gauge("hdflow_jobs_running", "Running jobs. Take the max.")
 REDIS_UP = Gauge("hdflow_redis_up", "1 if Redis answered this gateway at this scrape.")
 
-MODEL_TOKENS = Counter("hdflow_model_tokens_total", "The same tokens, by the model that spent them.", ["model", "kind"])
+MODEL_TOKENS = Counter("hdflow_model_tokens_total", "Tokens of ended jobs, by model.", ["model", "kind"])
 CONFIDENCE = Histogram("hdflow_confidence", "The confidence of answers that have one.", ["mode"], buckets=_CHANCES)
 RUNGS = Counter("hdflow_rung_jobs_total", "Jobs by how far auto climbed.", ["rung"])
 

@@ -8,11 +8,6 @@ from hdflow.settings import GatewaySettings, WorkerSettings
 from hdflow_cli.flags import as_variables, load
 from hdflow_cli.main import app
 from hdflow_sandbox.settings import SandboxSettings
-from tests.cli import settings_page
-
-
-def test_the_settings_page_is_in_step():
-    assert settings_page.PAGE.read_text() == settings_page.page(), "run python -m tests.cli.settings_page"
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,6 @@
 import inspect
 import json
 import pickle
-from pathlib import Path
 
 import httpx
 import pytest
@@ -163,10 +162,3 @@ async def test_what_a_newer_service_adds_is_accepted_by_the_client_alone(connect
         assert failure.value.result == got
     with pytest.raises(ValidationError, match="status"):
         hdflow.Result.model_validate(result)
-
-
-def test_the_example_in_the_docs_runs(stack, capsys):
-    page = (Path(__file__).parents[2] / "docs/api.md").read_text()
-    example = page.partition("```python\n")[2].partition("```")[0]
-    exec(example.replace("http://127.0.0.1:8000", stack.url), {})
-    assert capsys.readouterr().out.startswith("42 fast ")

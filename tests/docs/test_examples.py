@@ -114,6 +114,9 @@ def test_a_pages_examples_run(page, make_stack, tmp_path, monkeypatch):
             source = "\n" * (block.map[0] + 1) + ORIGIN.sub(stack.url, block.content)
             exec(compile(source, page, "exec"), names)
 
+    for client in [each for each in names.values() if isinstance(each, Client)]:
+        client.close()
+
     # A stream reports a failure with status 200.
     results = [stack.client.get(key.rpartition(":")[2]) for key in stack.redis.keys("*:job:*")]
     assert [result.error for result in results if result.error] == []

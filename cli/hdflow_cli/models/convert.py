@@ -50,7 +50,7 @@ class Weight:
 
 
 def default_quantization(config: dict[str, Any]) -> str:
-    """The smaller a model, the more it loses with each bit. docs/running.md has the figures for SmolLM3."""
+    """The smaller a model, the more it loses with each bit. docs/benchmarks.md has the figures for SmolLM3."""
     width = config["hidden_size"]
     parameters = width * (config["num_hidden_layers"] * (4 * width + 3 * config["intermediate_size"]))
     return "q8_0" if parameters < 2.5e9 else "q5_0" if parameters < 4e9 else "q4_0"

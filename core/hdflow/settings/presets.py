@@ -16,6 +16,7 @@ class Preset(Input):
     """A pool, and values for the fields that a request leaves out."""
 
     pool: Name = DEFAULT_POOL
+    """The pool whose workers take its jobs."""
     mode: Mode | None = None
     effort: Effort | None = None
     options: Options = Field(default_factory=Options)

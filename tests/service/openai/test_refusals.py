@@ -139,7 +139,7 @@ def test_every_route_needs_a_key(gateway):
 
 
 def test_the_docs_list_every_parameter():
-    docs = (Path(__file__).parents[3] / "docs/openai.md").read_text()
+    docs = "".join((Path(__file__).parents[3] / "docs" / page).read_text() for page in ("openai.md", "fields.md"))
     known = {*ChatRequest.model_fields, *parameters.PREFERENCES, *parameters.CONSTRAINTS, *parameters.UNSUPPORTED}
     known |= {*ResponseRequest.model_fields, *translation.UNSUPPORTED}
     known |= {*CompletionCreateParamsStreaming.__annotations__, *ResponseCreateParamsStreaming.__annotations__}

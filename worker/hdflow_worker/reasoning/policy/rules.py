@@ -1,4 +1,7 @@
-"""A policy's numbers, as its JSON file holds them. docs/confidence.md explains each."""
+"""A policy's numbers, as its JSON file holds them.
+
+Each candidate gets a score, and so does "none of them is right". A softmax turns the scores into chances.
+"""
 
 import re
 from functools import cache

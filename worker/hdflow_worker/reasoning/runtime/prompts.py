@@ -1,4 +1,35 @@
-"""Turns template files into chat messages."""
+"""Turns template files into chat messages. Operators' own templates rely on these variables.
+
+Every template gets:
+
+    problem                 with the view of its files, and with its schema or tests
+    instructions, history   a chat's system messages, and its other turns and tool results, as text
+    check, files            the check's source or none, and the names of the files
+    examples                whether to show worked examples. False where the call thinks or the prompt would not fit
+    methods, is_triaged     the names of the job's methods, and whether it has a triage
+    likes_examples          the profile's `examples`
+
+Some get more:
+
+    algebra, calculation, search    givens
+    asserted                        asserts
+    formulate, shape                working
+    verify, aggregate               working, answer
+    rethink                         working, advice
+    mend                            code, error
+    debug                           code, error, givens
+    refine                          code, error, givens, advice
+    reply                           working, answer, response_format
+    reflect                         failure
+    design                          failure, reflection, max_experts, as_json
+    pick                            candidates, each with an answer and its working
+
+A workflow's expert, program, repair, review and judge get reflection, design, results, and excerpts, in which long data
+is abridged. An expert's also get card, and handed: the names whose results its program gets. repair gets code and
+error, and judge gets answer.
+
+The folders concise/ and paper/ replace some templates for the profiles that name them. An operator's outranks both.
+"""
 
 from collections.abc import Callable
 from functools import partial
