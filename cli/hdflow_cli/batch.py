@@ -1,14 +1,14 @@
 """`hdflow batch`: answers a file of problems, keeping its rows and columns."""
 
-import json
 import os
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 from hdflow_cli.errors import CommandError
 from hdflow_cli.extras import needs
+from hdflow_cli.input_flags import Documents, Files, Instructions, Labels, ProposedAnswer, Schema, inputs
 from hdflow_cli.interpreter import collect_fully_seldom
 from hdflow_cli.row_flags import (
     SERVICE,
@@ -39,10 +39,15 @@ def batch(
     ],
     column: Columns = None,
     sheet: Sheet = None,
+    instructions: Instructions = None,
+    labels: Labels = None,
+    documents: Documents = None,
+    schema: Schema = None,
+    files: Files = None,
+    proposed_answer: ProposedAnswer = None,
     url: Url = None,
     api_key: Annotated[str | None, flag(SERVICE, "Its key. Else HDFLOW_API_KEY.", "KEY")] = None,
     mode: Annotated[str, flag(SERVICE, "A mode, or @NAME for a preset.", "MODE", "--mode")] = "default",
-    schema: Annotated[Path | None, flag(SERVICE, "A JSON Schema for every answer.", "FILE")] = None,
     option: Options = None,
     effort: Effort = None,
     thinking: Thinking = None,
@@ -77,7 +82,7 @@ def batch(
             options=request_options(option),
             thinking=thinking and thinking.lower(),
             min_confidence=min_confidence,
-            answer_schema=_schema(schema) if schema else None,
+            **inputs(instructions, labels, documents, schema, files, proposed_answer),
         )
         ends = uvloop.run(job.answer(service, settings, concurrency, retry_errors))
     except (LabError, OSError) as error:
@@ -89,13 +94,3 @@ def batch(
         typer.echo("Each row that failed says why. --retry-errors runs them again.")
     if ends["failed"] == ends.total():
         raise typer.Exit(1)
-
-
-def _schema(path: Path) -> dict[str, Any]:
-    try:
-        schema = json.loads(path.read_bytes())
-    except (ValueError, RecursionError) as error:
-        raise CommandError(printable(f"{path} is not JSON: {error}")) from error
-    if not isinstance(schema, dict):
-        raise CommandError(printable(f"{path} must hold a JSON object."))
-    return schema

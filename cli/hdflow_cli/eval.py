@@ -1,6 +1,7 @@
 """`hdflow eval`: which mode is worth its tokens, on a benchmark or on the user's own problems."""
 
 import os
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, get_args
 
@@ -8,6 +9,7 @@ import typer
 
 from hdflow_cli.errors import CommandError
 from hdflow_cli.extras import needs
+from hdflow_cli.input_flags import Documents, Files, Instructions, Labels, ProposedAnswer, Schema, inputs
 from hdflow_cli.interpreter import collect_fully_seldom
 from hdflow_cli.row_flags import (
     PROBLEMS,
@@ -45,9 +47,9 @@ def evaluate(
         list[str],
         typer.Argument(
             metavar="BENCHMARK|FILE|RUN...",
-            help="Benchmarks (bbh, bfcl, checkmate, deepmind_math, game24, gsm8k, gsm_hard, humaneval, math, math500, "
-            "p3, sonnets, tatqa, word_sorting; gsm8k:train names a split), files of problems, or run folders to "
-            "report on.",
+            help="Benchmarks (banking77, bbh, bfcl, checkmate, deepmind_math, game24, gsm8k, gsm_hard, humaneval, "
+            "math, math500, p3, sonnets, squad2, sroie, tatqa, wikitables, word_sorting; gsm8k:train names a split), "
+            "files of problems, or run folders to report on.",
         ),
     ],
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="The run folder. Give it again to resume.")] = None,
@@ -62,6 +64,12 @@ def evaluate(
     exclude: Annotated[list[Path] | None, flag(PROBLEMS, "Leave out this file's problems.", "FILE")] = None,
     export: Annotated[Path | None, flag(PROBLEMS, "Only write the problems, as JSON Lines.", "FILE")] = None,
     seed: Annotated[int, flag(PROBLEMS, "For the sample, and for the service's sampling.", "N")] = 0,
+    instructions: Instructions = None,
+    labels: Labels = None,
+    documents: Documents = None,
+    schema: Schema = None,
+    files: Files = None,
+    proposed_answer: ProposedAnswer = None,
     url: Url = None,
     api_key: Annotated[
         str | None, flag(SERVICE, "Its key (else HDFLOW_API_KEY), or the other server's.", "KEY")
@@ -105,11 +113,13 @@ def evaluate(
     collect_fully_seldom()
     sources, modes = _sources_and_modes(sources, mode or [])
     runs = [Path(source) for source in sources if is_run_folder(Path(source)) and (regrade or source not in BENCHMARKS)]
+    shared = inputs(instructions, labels, documents, schema, files, proposed_answer)
     sandbox = Sandbox(sandbox_url, os.environ.get("HDFLOW_SANDBOX_TOKEN"))
     try:
         if runs or regrade:
             _refuse_if(len(runs) < len(sources), "To report or regrade, name only run folders: each has a run.json.")
-            _refuse_if(url or openai_url or retry_errors, "To resume, name the problems, and give the folder as --out.")
+            is_to_run = url or openai_url or retry_errors or shared
+            _refuse_if(is_to_run, "To resume, name the problems, and give the folder as --out.")
             _refuse_if(subset or paper or exclude or export, "A saved run's problems cannot be selected anew.")
             _refuse_if(len(runs) > 1 and not out, "Give --out for the report on several runs.")
             _refuse_if(len(runs) > 1 and publish, "--publish copies one run.")
@@ -120,13 +130,15 @@ def evaluate(
             _show(uvloop.run(reporting), out)
             return
         selection = Selection(
-            sources, data_dir, paper, subset or (), exclude or (), sample, seed, layout(column, sheet, FIELDS)
+            sources, data_dir, paper, subset or (), exclude or (), sample, seed, layout(column, sheet, FIELDS), shared
         )
         if export:
             _refuse_if(any(export.resolve() == Path(name).resolve() for name in sources), "--export is a source too.")
-            write_problems(export, problems := selection.problems())
+            problems = [replace(problem, inputs=shared | problem.inputs) for problem in selection.problems()]
+            write_problems(export, problems)
             typer.echo(f"Wrote {len(problems):,} problems to {export}.")
             return
+        problems = selection.problems()
         if out is None:
             raise CommandError("Give --out, the folder for this run.")
         target: commands.Service | commands.Peer
@@ -137,7 +149,7 @@ def evaluate(
         else:
             _refuse_if(openai_model or openai_field or openai_name, "The --openai flags need --openai-url.")
             url, api_key = url or os.environ.get("HDFLOW_URL"), api_key or os.environ.get("HDFLOW_API_KEY")
-            target = commands.Service(url or DEFAULT_URL, api_key, modes or ["auto"])
+            target = commands.Service(url or DEFAULT_URL, api_key, modes or ["auto"], purpose="eval")
         settings = Settings(
             seed=seed,
             with_check=with_check,
@@ -147,6 +159,7 @@ def evaluate(
             options=request_options(option),
             thinking=thinking and thinking.lower(),
             min_confidence=min_confidence,
+            **shared,
         )
         how: dict[str, Any] = {
             "concurrency": concurrency,
@@ -154,7 +167,7 @@ def evaluate(
             "common": common,
             "publish": publish,
         }
-        _show(uvloop.run(commands.evaluate(selection.problems(), target, settings, out, sandbox, **how)), out)
+        _show(uvloop.run(commands.evaluate(problems, target, settings, out, sandbox, **how)), out)
     except (LabError, OSError) as error:
         raise CommandError(printable(str(error))) from error
 

@@ -1,6 +1,5 @@
 """`hdflow solve`: one problem, with live progress."""
 
-import json
 import sys
 from pathlib import Path
 from typing import Annotated, Any
@@ -8,13 +7,13 @@ from typing import Annotated, Any
 import typer
 from pydantic import ValidationError
 
-from hdflow.files import File
 from hdflow.request import Options, SolveRequest
 from hdflow_cli.errors import CommandError
 from hdflow_cli.flags import flag_name, with_flags
+from hdflow_cli.input_flags import Documents, Files, Instructions, Labels, ProposedAnswer, Schema, inputs
 from hdflow_cli.settings import EngineSettings, SandboxChoice
 
-UNQUOTED_FLAGS = {"files": "--file", "answer_schema": "--schema", "tests": "--tests", "metadata": "--metadata"}
+UNQUOTED_FLAGS = {"tests": "--tests", "metadata": "--metadata"}
 """By field. Their values may be too long to repeat in an error."""
 
 
@@ -26,8 +25,12 @@ def solve(
     url: Annotated[str | None, typer.Option(envvar="HDFLOW_URL", help="A running service.")] = None,
     api_key: Annotated[str | None, typer.Option(envvar="HDFLOW_API_KEY", help="Its API key.")] = None,
     check: Annotated[Path | None, typer.Option(help="A Python file that defines check(answer) -> bool.")] = None,
-    file: Annotated[list[Path] | None, typer.Option(help="A table or other file for programs. Repeatable.")] = None,
-    schema: Annotated[Path | None, typer.Option("--schema", "--answer-schema", help="A JSON Schema's file.")] = None,
+    instructions: Instructions = None,
+    labels: Labels = None,
+    documents: Documents = None,
+    schema: Schema = None,
+    files: Files = None,
+    proposed_answer: ProposedAnswer = None,
     tests: Annotated[Path | None, typer.Option(help="A Python file of asserts. The answer is then code.")] = None,
     thinking: Annotated[str | None, typer.Option(help="The model's own thinking: auto, on or off.")] = None,
     temperature: Annotated[float | None, typer.Option(help="In place of the model's own: 0 to 2.")] = None,
@@ -53,8 +56,6 @@ def solve(
         problem=_read_problem(problem),
         mode=mode,
         check=check and _read_text(check),
-        files=file and [_read_file(path) for path in file],
-        answer_schema=schema and _read_json(schema),
         tests=tests and _read_text(tests),
         thinking=thinking,
         temperature=temperature,
@@ -67,6 +68,7 @@ def solve(
         timeout_s=timeout_s,
         seed=seed,
         options=options or None,
+        **inputs(instructions, labels, documents, schema, files, proposed_answer),
     )
     from hdflow_cli import solving
 
@@ -90,24 +92,6 @@ def _read_text(file: Path) -> str:
         return _text(file.read_bytes(), str(file))
     except OSError as error:
         raise CommandError(f"Cannot read {file}: {error.strerror}.") from None
-
-
-def _read_json(file: Path) -> Any:
-    try:
-        return json.loads(_read_text(file))
-    except json.JSONDecodeError as error:
-        raise CommandError(f"{file} is not JSON at line {error.lineno}, column {error.colno}: {error.msg}.") from None
-
-
-def _read_file(path: Path) -> File:
-    try:
-        return File.read(path)
-    except OSError as error:
-        raise CommandError(f"Cannot read {path}: {error.strerror}.") from None
-    except ValidationError as error:
-        raise CommandError(f"The name of {str(path)!r} {_message(error)}.") from None
-    except ValueError as error:
-        raise CommandError(f"{error}.") from None
 
 
 def _text(data: bytes, source: str) -> str:
@@ -134,7 +118,7 @@ def _request(**fields: Any) -> SolveRequest:
     except ValidationError as invalid:
         error = invalid.errors()[0]
         name, *inner = map(str, error["loc"])
-        message = _message(invalid)
+        message = error["msg"].removeprefix("Value error, ")
         if name == "problem":
             raise CommandError(f"The problem is not usable: {message}") from None
         if flag := UNQUOTED_FLAGS.get(name):
@@ -143,7 +127,3 @@ def _request(**fields: Any) -> SolveRequest:
             message = f"the options are {', '.join(Options.model_fields)}"
         source = f"--option {inner[0]}" if inner else flag_name(name)
         raise CommandError(f"{source} is {error['input']!r}: {message}") from None
-
-
-def _message(invalid: ValidationError) -> str:
-    return invalid.errors()[0]["msg"].removeprefix("Value error, ")

@@ -1,12 +1,12 @@
 """Decides whether an answer is right."""
 
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from hdflow_lab.benchmarks import checkmate, p3, sonnets
-from hdflow_lab.grading import calls, code, match
-from hdflow_lab.problems import Problem
+from hdflow_lab.grading import calls, code, match, records, spans
+from hdflow_lab.problems import NOT_FOUND, Problem
 from hdflow_lab.sandbox import Sandbox
 
 MAX_EXTRA_CHARS = 4000
@@ -31,6 +31,10 @@ GRADERS = {
     "tests": Grader(code.by_tests, needs="tests"),
     "completion": Grader(code.as_completion, needs="tests"),
     "calls": Grader(calls.grade),
+    "label": Grader(spans.as_label),
+    "json": Grader(records.grade),
+    "span": Grader(spans.as_span),
+    "cells": Grader(spans.as_cells),
     "rounded": Grader(match.as_rounded),
     "approximate": Grader(match.as_approximate),
     "math": Grader(match.as_mathematics),
@@ -46,10 +50,30 @@ GRADERS = {
 
 
 async def grade(problem: Problem, answer: str | None, sandbox: Sandbox) -> bool:
-    grader = GRADERS[problem.grader]
     if answer is None or not answer.strip():
         return False
-    if grader.needs == "answer" and len(answer) > 2 * len(problem.answer or "") + MAX_EXTRA_CHARS:
+    if NOT_FOUND in (answer, problem.answer):
+        return answer == problem.answer
+    for each in (problem, *(replace(problem, answer=other) for other in problem.other_answers)):
+        if await _is_right(each, answer, sandbox):
+            return True
+    return False
+
+
+def grade_fields(problem: Problem, answer: str) -> dict[str, bool]:
+    """Where the gold is JSON: whether each field is right, by JSON Pointer."""
+    if problem.grader != "json" or problem.answer == NOT_FOUND:
+        return {}
+    return records.by_field(problem, "" if _is_too_long(problem, answer) else answer)
+
+
+def _is_too_long(problem: Problem, answer: str) -> bool:
+    return len(answer) > 2 * len(problem.answer or "") + MAX_EXTRA_CHARS
+
+
+async def _is_right(problem: Problem, answer: str, sandbox: Sandbox) -> bool:
+    grader = GRADERS[problem.grader]
+    if grader.needs == "answer" and _is_too_long(problem, answer):
         return False
     try:
         return await grader.grade(problem, answer, sandbox)

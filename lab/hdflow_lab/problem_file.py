@@ -10,16 +10,21 @@ from typing import Annotated, Any
 
 from pydantic import Field, TypeAdapter, ValidationError
 
+from hdflow_lab import golds
 from hdflow_lab.errors import LabError
 from hdflow_lab.graders import GRADERS
+from hdflow_lab.inputs import INPUTS, NO_INPUTS, Inputs, inputs_of, structure_in
 from hdflow_lab.journal import replace
-from hdflow_lab.problems import Problem
+from hdflow_lab.problems import NOT_FOUND, Problem
 from hdflow_lab.rows import AS_NAMED, Layout, Row, read_rows
 from hdflow_lab.rows.workbook import Cell
 
 MAX_PROBLEM_CHARS = 100_000
 MAX_FAULTS_SHOWN = 10
-FIELDS = "subject", "source", "problem", "answer", "check", "tests", "shown_tests", "tools", "grader"
+FIELDS = (
+    *("subject", "source", "problem", "answer", "other_answers", "found"),
+    *("check", "tests", "shown_tests", "tools", "grader", *INPUTS),
+)
 
 _CODE = "check", "tests", "shown_tests"
 _SPREADSHEET_ERROR = re.compile(r"#(?:N/A|(?:DIV/0|REF|VALUE|NUM|NULL|SPILL|CALC|ERROR)!|NAME\?|#{2,})")
@@ -39,15 +44,20 @@ _DECIMAL_POINT = re.compile(_IN_A_CELL.format(r"0\.\d+|\d[\d, ]*\.(?:\d\d?|\d{4,
 _THOUSANDS_OR_DECIMALS = re.compile(_IN_A_CELL.format(r"([1-9]\d{0,2})([.,])(\d{3})"))
 
 
-def read_problems(path: Path, *, graded: bool = True, layout: Layout = AS_NAMED) -> list[Problem]:
-    """The file's problems, or an error that names each bad row. Unless `graded`, a row needs only `problem`."""
+def read_problems(
+    path: Path, *, graded: bool = True, layout: Layout = AS_NAMED, shared: Inputs = NO_INPUTS
+) -> list[Problem]:
+    """The file's problems, or an error that names each bad row. Unless `graded`, a row needs only `problem`.
+
+    `shared` is sent with every row that has no such column, and so says what form its answer has.
+    """
     rows = read_rows(path, "problem", layout)
     unclear_marks = _unclear_marks(rows)
     problems, faults = [], []
     for row in rows:
         origin = f"{path.name}, line {row.line}"
         try:
-            problems.append(problem := _problem(row.fields, origin, graded=graded))
+            problems.append(problem := _problem(row.fields, origin, shared, graded=graded))
             if row.in_table:
                 _require_plain_cells(problem, row.fields, unclear_marks)
         except ValueError as error:
@@ -65,33 +75,48 @@ def refuse(faults: list[str]) -> None:
 
 def write_problems(path: Path, problems: Iterable[Problem]) -> None:
     """Writes JSON Lines that `read_problems` reads back with the same text, gold and grader."""
-    names = [name for name in FIELDS if name != "source"]
-    rows = ({name: getattr(problem, name) for name in names if getattr(problem, name)} for problem in problems)
-    replace(path, (json.dumps(row, ensure_ascii=False) + "\n" for row in rows))
+    replace(path, (json.dumps(_row(problem), ensure_ascii=False) + "\n" for problem in problems))
 
 
-def _problem(fields: dict[str, Any], origin: str, *, graded: bool) -> Problem:
-    text, answer, check = (text_of(fields, name) for name in ("problem", "answer", "check"))
+def _row(problem: Problem) -> dict[str, Any]:
+    row = {name: value for name in FIELDS if (value := getattr(problem, name, None))}
+    if problem.answer == NOT_FOUND:
+        row |= {"answer": None, "found": False}
+    return row | problem.inputs
+
+
+def _problem(fields: dict[str, Any], origin: str, shared: Inputs, *, graded: bool) -> Problem:
+    text, check, inputs = text_of(fields, "problem"), text_of(fields, "check"), inputs_of(fields)
+    answer, form = _gold(fields, {**shared, **inputs})
+    if form == "json" and "answer_schema" in shared:  # Grading needs it.
+        inputs.setdefault("answer_schema", shared["answer_schema"])
     has = ", ".join(f"`{name}`" for name in fields)
     if text is None:
         raise ValueError(f"it has no `problem`, only {has}")
     if len(text) > MAX_PROBLEM_CHARS:
         raise ValueError(f"the problem has {len(text):,} characters; the limit is {MAX_PROBLEM_CHARS:,}")
     if graded and answer is None and check is None and "tests" not in fields:
-        raise ValueError(f"it has neither `answer` nor `check` nor `tests`, only {has}. --column names another heading")
+        advice = "--column names another heading"
+        if "documents" in {*shared, *inputs}:
+            advice = "Where the documents do not say, write false under `found`"
+        raise ValueError(f"it has neither `answer` nor `check` nor `tests`, only {has}. {advice}")
     if answer and _SPREADSHEET_ERROR.fullmatch(answer):
         raise ValueError(f"the answer is a spreadsheet's error, {answer}")
     if graded and (command := _SWALLOWED_LATEX.search(f"{text} {fields.get('answer')}")):
         raise ValueError(f"{json.dumps(command[0])} needs two backslashes in JSON")
-    implied = "answer" if answer else "check" if check or "tests" not in fields else "tests"
+    implied = form if answer else "check" if check or "tests" not in fields else "tests"
     grader = (text_of(fields, "grader") or implied).lower()
     if grader not in GRADERS:
         raise ValueError(f"the grader {grader!r} is not one of {', '.join(GRADERS)}")
-    if graded and GRADERS[grader].needs not in fields:
+    if graded and GRADERS[grader].needs not in {*fields, answer and "answer"}:
         raise ValueError(f"the grader {grader!r} needs `{GRADERS[grader].needs}`")
+    if grader == "json" and answer not in (None, NOT_FOUND) and form != "json" and not structure_in(answer or ""):
+        raise ValueError("the grader 'json' needs an `answer` that is a JSON object or list")
     return Problem(
         problem=text,
+        inputs=inputs,
         answer=answer,
+        other_answers=golds.other_answers(fields),
         check=check,
         # Under another grader, a column with one of these common headings is the user's own.
         tests=text_of(fields, "tests") if GRADERS[grader].needs == "tests" else None,
@@ -103,13 +128,23 @@ def _problem(fields: dict[str, Any], origin: str, *, graded: bool) -> Problem:
     )
 
 
+def _gold(fields: dict[str, Any], inputs: Inputs) -> tuple[str | None, str]:
+    """The row's answer, and the grader that its form implies."""
+    if golds.is_unanswerable(fields):
+        return NOT_FOUND, "answer"
+    if record := golds.json_gold(fields, inputs):
+        return record, "json"
+    answer = text_of(fields, "answer")
+    return (golds.label_gold(answer, inputs), "label") if answer and "labels" in inputs else (answer, "answer")
+
+
 def _require_plain_cells(problem: Problem, fields: dict[str, Any], unclear_marks: str) -> None:
     """Refuses a table's row that may not mean what it says."""
     answer = problem.answer or ""
     if TOTAL.fullmatch(problem.problem):
         raise ValueError(f"{problem.problem!r} heads a row of totals, not a problem. Delete the row")
-    if isinstance(fields.get("answer"), Cell):
-        return  # The workbook says what it is.
+    if isinstance(fields.get("answer"), Cell) or problem.grader == "label":
+        return  # The workbook, or the list of labels, says what it is.
     if (number := _THOUSANDS_OR_DECIMALS.fullmatch(answer)) and number[2] in unclear_marks:
         whole, mark, rest = number.groups()
         raise ValueError(f"the answer {answer} is ambiguous. Write {whole}{rest}, or {whole}{mark}{rest}0 for decimals")

@@ -1,17 +1,26 @@
 """A problem and how to tell whether an answer to it is right."""
 
 import hashlib
+import json
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+NOT_FOUND = "(not in the documents)"
+"""The answer that is graded where the documents do not say, as the gold and as a result."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Problem:
     problem: str
     """The text, exactly as the solver gets it."""
+    inputs: dict[str, Any] = field(default_factory=dict)
+    """Its own fields of `POST /solve`, such as `labels` and `documents`."""
     answer: str | None = None
     """The gold answer. It never reaches the solver."""
+    other_answers: tuple[str, ...] = ()
+    """They are right too."""
     check: str | None = None
     """Python that defines `check(answer: str) -> bool`."""
     tests: str | None = None
@@ -26,19 +35,22 @@ class Problem:
     origin: str = ""
     """Where a person finds it, such as `problems.csv, line 12`."""
     id: str = ""
-    """Made from the text alone, so that runs on different files pair up."""
+    """Made from what is `asked` alone, so that runs on different files pair up."""
     withheld_gold: str | None = None
     """In a published run, which has no text: the `gold_digest` that the problem had."""
 
     @property
     def gold_digest(self) -> str:
         """Changes with whatever grades the problem."""
-        return self.withheld_gold or digest(self.grader, self.answer, self.check, *filter(None, [self.tests]))
+        return self.withheld_gold or digest(
+            self.grader, self.answer, self.check, *filter(None, [self.tests]), *self.other_answers
+        )
 
     @property
     def asked(self) -> tuple[str, ...]:
-        """All that the solver is asked: the text, and any tools."""
-        return (self.problem, self.tools) if self.tools else (self.problem,)
+        """The text and what it is about. Instructions, labels and a schema only say how to answer."""
+        about = {name: self.inputs[name] for name in ("documents", "files", "proposed_answer") if name in self.inputs}
+        return self.problem, *filter(None, [self.tools, about and json.dumps(about)])
 
 
 def digest(*parts: object) -> str:

@@ -56,6 +56,7 @@ def test_scores_each_mode_and_sends_no_gold(hdflow_eval, run, server, summary):
         "options": {"max_experts": 3, "python": False},
         "timeout_s": 5,
         "seed": 4,
+        "metadata": {"held_out": "eval"},
         "background": True,
     }
 

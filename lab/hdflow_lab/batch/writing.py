@@ -13,7 +13,7 @@ import openpyxl
 from openpyxl.cell import WriteOnlyCell
 
 from hdflow_lab.errors import LabError
-from hdflow_lab.rows.objects import Numeral
+from hdflow_lab.rows.objects import Numeral, dumped
 from hdflow_lab.rows.row import Row, is_blank, name_of
 from hdflow_lab.rows.workbook import Cell
 
@@ -97,7 +97,7 @@ def _delimited(table: _Table, path: Path) -> None:
 
 def _inert(value: Any) -> Any:
     if isinstance(value, bool | list | dict):
-        return _dumped(value)
+        return dumped(value)
     is_formula = isinstance(value, str) and not isinstance(value, Cell | Numeral) and _FORMULA.match(value)
     return f"'{value}" if is_formula else value
 
@@ -118,7 +118,7 @@ def _cell(sheet: Any, value: Any) -> Any:
     elif isinstance(value, Numeral) and len(value) <= 15:
         cell = json.loads(value)
     elif value and isinstance(value, str | list | dict):
-        text = _NOT_XML.sub("\ufffd", value if isinstance(value, str) else _dumped(value))
+        text = _NOT_XML.sub("\ufffd", value if isinstance(value, str) else dumped(value))
         cell = WriteOnlyCell(sheet, text if len(text) <= MAX_CELL_CHARS else text[: MAX_CELL_CHARS - len(CUT)] + CUT)
         cell.data_type, cell.number_format = "s", "@" if _FORMULA.match(text) else "General"
     else:
@@ -142,21 +142,7 @@ def _objects(table: _Table) -> Iterator[str]:
         for heading, value in row.cells:
             if heading or not is_blank(value):
                 fields[_free(heading, fields, "_")] = value
-        yield _dumped(fields | dict(zip(added, answer, strict=True)))
-
-
-def _dumped(value: Any) -> str:
-    """JSON, with each number as it was typed."""
-    match value:
-        case Numeral():
-            return value
-        case Cell(value=int() | float() as number):
-            return json.dumps(number)
-        case list():
-            return f"[{', '.join(map(_dumped, value))}]"
-        case dict():
-            return "{" + ", ".join(f"{_dumped(name)}: {_dumped(inner)}" for name, inner in value.items()) + "}"
-    return json.dumps(value, ensure_ascii=False)
+        yield dumped(fields | dict(zip(added, answer, strict=True)))
 
 
 def _free(name: str, taken: Container[str], prefix: str = "hdflow_") -> str:

@@ -1,6 +1,7 @@
 """The public benchmarks, by name."""
 
 from hdflow_lab.benchmarks import (
+    banking77,
     bbh,
     bfcl,
     checkmate,
@@ -12,12 +13,16 @@ from hdflow_lab.benchmarks import (
     math,
     p3,
     sonnets,
+    squad2,
+    sroie,
     tatqa,
+    wikitables,
     word_sorting,
 )
 from hdflow_lab.benchmarks.benchmark import Benchmark
 
 BENCHMARKS = {
+    "banking77": Benchmark(banking77.load, ("test", "train"), stands_alone=False),
     "bbh": Benchmark(bbh.load, paper_per_subject=100),
     "bfcl": Benchmark(bfcl.load),
     "checkmate": Benchmark(checkmate.load),
@@ -30,6 +35,9 @@ BENCHMARKS = {
     "math500": Benchmark(math.load_500),
     "p3": Benchmark(p3.load, ("all", "eop")),
     "sonnets": Benchmark(sonnets.load),
+    "squad2": Benchmark(squad2.load, ("dev",), stands_alone=False),
+    "sroie": Benchmark(sroie.load, ("all",), stands_alone=False),
     "tatqa": Benchmark(tatqa.load, ("dev",)),
+    "wikitables": Benchmark(wikitables.load, stands_alone=False),
     "word_sorting": Benchmark(word_sorting.load),
 }

@@ -15,3 +15,5 @@ class Benchmark:
     """The first is the default."""
     paper_per_subject: int | None = None
     """How many problems the HDFlow paper took from the top of each subject, if it used this benchmark."""
+    stands_alone: bool = True
+    """Whether a problem's text is the whole task, with no labels, schema, documents or table beside it."""

@@ -21,7 +21,7 @@ from hdflow_lab.evaluation.stored import PeerSettings, Settings
 from hdflow_lab.evaluation.summary import Summary
 from hdflow_lab.evaluation.variants import Variant
 from hdflow_lab.grading.dates import has_unclear_order
-from hdflow_lab.problems import Problem
+from hdflow_lab.problems import Problem, digest
 from hdflow_lab.report.files import write_report
 from hdflow_lab.report.groundwork import Groundwork
 from hdflow_lab.sandbox import Sandbox
@@ -39,6 +39,8 @@ class Service:
     modes: Sequence[str]
     """As `Variant` reads them."""
     only_answers: bool = False
+    purpose: str | None = None
+    """Why its jobs are held out from training and from a preset's examples, if they are."""
 
     async def solvers(self, settings: Settings, stack: AsyncExitStack) -> list[Solver]:
         variants = list(map(Variant.parse, self.modes))
@@ -52,7 +54,7 @@ class Service:
             raise LabError(f"{'.'.join(map(str, fault['loc']))} is {fault['input']!r}: {fault['msg']}.") from error
         url = _shown(self.url)
         client = await stack.enter_async_context(Submitter(self.url, self.api_key))
-        return [ServiceSolver(client, url, variant, settings, self.only_answers) for variant in variants]
+        return [ServiceSolver(client, url, variant, settings, self.only_answers, self.purpose) for variant in variants]
 
 
 @dataclass(frozen=True)
@@ -74,8 +76,9 @@ class Peer:
         if not (model := self.model or await client.first_model()):
             raise LabError(f"{url}/models names no model. Check the URL and the key, or give --openai-model.")
         fields = ({"max_tokens": settings.max_tokens} if settings.max_tokens else {}) | self.fields
-        peer = PeerSettings(model=model, fields=fields, timeout_s=settings.timeout_s or PEER_TIMEOUT_S)
-        return [PeerSolver(client, url, self.name or model, peer)]
+        inputs = digest(settings.inputs) if settings.inputs else None
+        peer = PeerSettings(model=model, fields=fields, timeout_s=settings.timeout_s or PEER_TIMEOUT_S, inputs=inputs)
+        return [PeerSolver(client, url, self.name or model, peer, settings.inputs)]
 
 
 async def evaluate(

@@ -12,15 +12,12 @@ from pydantic import BaseModel, TypeAdapter
 from hdflow.events import Proposed, Verdict
 from hdflow_lab.errors import LabError
 from hdflow_lab.evaluation.replies import answer_of
-from hdflow_lab.evaluation.stored import VERSION, Grade, Manifest, ModeInfo, Record, Settings
-from hdflow_lab.graders import grade
+from hdflow_lab.evaluation.stored import VERSION, WITHHELD, Grade, Manifest, ModeInfo, Record, Settings
+from hdflow_lab.graders import grade, grade_fields
 from hdflow_lab.journal import Journal, replace
 from hdflow_lab.lock import locked
 from hdflow_lab.problems import Problem
 from hdflow_lab.sandbox import Sandbox
-
-WITHHELD = "[withheld]"
-"""Stands for text that a published run leaves out."""
 
 _PROBLEM = TypeAdapter(Problem)
 
@@ -60,7 +57,7 @@ class RunFolder:
                     self.problems = {problem.id: problem for problem in map(_PROBLEM.validate_json, lines)}
             except (ValueError, LookupError, TypeError) as error:
                 raise LabError(f"{self.path} has a damaged run.json or problems.jsonl: {error}") from error
-        self._grades = {(line.problem, line.gold, line.answer): line.right for _, line in self._grade_journal.scan()}
+        self._grades = {(line.problem, line.gold, line.answer): line for _, line in self._grade_journal.scan()}
 
     @contextmanager
     def writing(self) -> Iterator[None]:
@@ -115,7 +112,7 @@ class RunFolder:
                     raise self._refusal(f"other fields for {mode} ({started[mode].request}, not {info.request})")
                 info.planned = max(info.planned, started[mode].planned)
             if info.peer is None:
-                self._require_same(earlier or settings, settings)
+                self._require_same((earlier or settings).without_text(), settings.without_text())
                 self.manifest.settings = settings
         for id in given.keys() & self.problems.keys():
             self._require_same_problem(self.problems[id], given[id], earlier)
@@ -129,15 +126,20 @@ class RunFolder:
         replace(self.path / "run.json", [self.manifest.model_dump_json(indent=2), "\n"])
 
     async def grades(self, record: Record, sandbox: Sandbox) -> dict[str, bool]:
-        """Whether each answer in a record is right: the final one, the candidates, and those that were judged."""
+        return {answer: grade.right for answer, grade in (await self.graded(record, sandbox)).items()}
+
+    async def graded(self, record: Record, sandbox: Sandbox) -> dict[str, Grade]:
+        """Of each answer in a record: the final one, the candidates, and those that were judged."""
         problem = self.problems[record.problem]
         steps = (event for event in record.events if isinstance(event, Proposed | Verdict))
         found = [answer_of(problem, record), *(item.answer for item in record.result.candidates)]
         found += [step.answer for step in steps]
+        if problem.grader == "json" and found[0] is None:
+            found[0] = ""  # Its fields count as wrong.
         answers = list(dict.fromkeys(answer for answer in found if answer is not None))
         gradings = [self._grade(problem, answer, sandbox) for answer in answers]
-        rights = [await gradings[0]] if len(gradings) == 1 else await asyncio.gather(*gradings)
-        return dict(zip(answers, rights, strict=True))
+        grades = [await gradings[0]] if len(gradings) == 1 else await asyncio.gather(*gradings)
+        return dict(zip(answers, grades, strict=True))
 
     def forget_grades(self) -> None:
         """All but those that came from a published run, and cannot be made again."""
@@ -148,20 +150,23 @@ class RunFolder:
     def _is_withheld(self, problem: str, answer: str) -> bool:
         return answer.startswith(WITHHELD) or (problem in self.problems and not self.problems[problem].problem)
 
-    async def _grade(self, problem: Problem, answer: str, sandbox: Sandbox) -> bool:
+    async def _grade(self, problem: Problem, answer: str, sandbox: Sandbox) -> Grade:
         gold = problem.gold_digest
         if (key := (problem.id, gold, answer)) not in self._grades:
             if not problem.problem:
                 raise LabError(f"{self.path} lacks a grade for {problem.origin}, and has no text to make one.")
-            self._grades[key] = right = await grade(problem, answer, sandbox)
+            right, fields = await grade(problem, answer, sandbox), grade_fields(problem, answer)
+            self._grades[key] = Grade(problem=problem.id, gold=gold, answer=answer, right=right, fields=fields)
             if self._is_writing:
-                self._grade_journal.append(Grade(problem=problem.id, gold=gold, answer=answer, right=right))
+                self._grade_journal.append(self._grades[key])
         return self._grades[key]
 
     def _require_same_problem(self, old: Problem, new: Problem, settings: Settings | None) -> None:
         if old.withheld_gold:
             if old.gold_digest != new.gold_digest:
                 raise self._refusal(f"published results for another gold answer of {new.origin}")
+        elif changed := [name for name in old.inputs | new.inputs if old.inputs.get(name) != new.inputs.get(name)]:
+            raise self._refusal(f"other `{changed[0]}` for {new.origin}")
         elif settings and any(sent(old) != sent(new) for sent in (settings.sent_check, settings.sent_tests)):
             raise self._refusal(f"another check for {new.origin}")
 

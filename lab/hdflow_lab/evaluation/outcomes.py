@@ -34,6 +34,8 @@ class Outcome:
     """With the answer that is graded, and without its explanation."""
     grades: dict[str, bool]
     """Of every answer that was considered."""
+    field_grades: dict[str, bool]
+    """Where the gold is JSON: whether each field of the answer is right, by JSON Pointer."""
     judgements: list[Judgement]
     check_sent: bool
     offset: int
@@ -72,13 +74,15 @@ class ModeRun:
         return None if self.info.peer else self.folder.manifest.settings
 
     async def outcome_of(self, offset: int, record: Record, sandbox: Sandbox) -> Outcome:
-        problem, grades = self.folder.problems[record.problem], await self.folder.grades(record, sandbox)
+        problem, graded = self.folder.problems[record.problem], await self.folder.graded(record, sandbox)
+        grades = {answer: grade.right for answer, grade in graded.items()}
         result = record.result.model_copy(
             update={"answer": answer_of(problem, record), "explanation": None, "reply": None}
         )
         settings = self.settings
         check_sent = bool(settings and (settings.sent_check(problem) or (settings.with_check and problem.tests)))
-        return Outcome(problem, result, grades, _judgements(record, grades), check_sent, offset)
+        fields = final.fields if (final := graded.get(result.answer or "")) else {}
+        return Outcome(problem, result, grades, fields, _judgements(record, grades), check_sent, offset)
 
     async def load(self, sandbox: Sandbox, first: int | None, known: Mapping[int, Outcome]) -> None:
         """Reads only the records whose outcomes are not `known`, by offset."""

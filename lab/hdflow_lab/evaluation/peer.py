@@ -1,7 +1,6 @@
 """Has any other OpenAI-compatible server solve the same problems."""
 
 import asyncio
-import json
 import time
 from typing import Any
 
@@ -12,11 +11,13 @@ from tenacity import retry, retry_if_exception_type, stop_after_attempt, wait_ra
 from hdflow.events import Call
 from hdflow.result import Error, Reply, Result, Timing, Tokens, Usage
 from hdflow_lab.errors import LabError
+from hdflow_lab.evaluation.peer_request import chat_for, constrained_answer
 from hdflow_lab.evaluation.replies import answer_in
 from hdflow_lab.evaluation.stored import ModeInfo, PeerSettings, Record
+from hdflow_lab.inputs import Inputs
 from hdflow_lab.problems import Problem
+from hdflow_worker import without_thinking
 
-REQUEST = 'Work it out step by step. Then end your reply with "FINAL ANSWER:" and the answer.'
 RATE_LIMIT_TRIES = 12
 
 # The package does not check a reply, so one of another shape fails as it is read.
@@ -55,20 +56,19 @@ class PeerClient:
 
 
 class PeerSolver:
-    def __init__(self, client: PeerClient, url: str, name: str, settings: PeerSettings) -> None:
+    def __init__(self, client: PeerClient, url: str, name: str, settings: PeerSettings, shared: Inputs) -> None:
         self.name, self.url = name, url
-        self._client, self._settings = client, settings
+        self._client, self._settings, self._shared = client, settings, shared
 
     def info(self, planned: int) -> ModeInfo:
         return ModeInfo(url=self.url, planned=planned, peer=self._settings)
 
     async def solve(self, problem: Problem, attempt: str) -> Record:
-        content = problem.problem if problem.tools or problem.tests else f"{problem.problem}\n\n{REQUEST}"
-        messages = [{"role": "user", "content": content}]
-        body = self._settings.fields | {"model": self._settings.model, "messages": messages}
+        inputs = {**self._shared, **problem.inputs}
+        body = self._settings.fields | {"model": self._settings.model} | chat_for(problem, inputs)
         record = Record(problem=problem.id, result=Result(id="", status="failed", mode="direct"))
         started = time.monotonic()
-        outcome = await self._complete(body | {"tools": json.loads(problem.tools)} if problem.tools else body)
+        outcome = await self._complete(body)
         result, duration_s = record.result, time.monotonic() - started
         result.timing = Timing(queued_s=0, total_s=duration_s)
         if isinstance(outcome, Error):
@@ -79,14 +79,15 @@ class PeerSolver:
         result.usage = Usage()
         result.usage.charge("peer", tokens)
         step = {"trial": "peer", "stage": "peer", "call": 1, "key": "", "finish_reason": reply.finish_reason}
-        record.events = [Call(**step, messages=messages, reply=text, usage=tokens, duration_s=duration_s)]
+        record.events = [Call(**step, messages=body["messages"], reply=text, usage=tokens, duration_s=duration_s)]
         # How some proxies report that their engine failed.
         if "completion_tokens" in tokens.model_fields_set and not tokens.completion_tokens:
             result.error = _error("engine_error", f"The reply has 0 generated tokens: {text[:300]}")
         elif problem.tools:
             result.status, result.reply = "succeeded", reply
         else:
-            result.status, result.answer = "succeeded", answer_in(text, problem)
+            result.status = "succeeded"
+            result.answer = constrained_answer(without_thinking(text), inputs) or answer_in(text, problem)
         return record
 
     async def _complete(self, body: dict[str, Any]) -> tuple[Reply, Tokens] | Error:

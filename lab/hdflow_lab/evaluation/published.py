@@ -8,20 +8,20 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from hdflow.events import Call, Event, Proposed, Routed, Verdict
-from hdflow.result import Notice, Result
+from hdflow.result import FieldResult, Notice, Result
 from hdflow_lab.errors import LabError
-from hdflow_lab.evaluation.folder import WITHHELD, RunFolder, is_run_folder
+from hdflow_lab.evaluation.folder import RunFolder, is_run_folder
 from hdflow_lab.evaluation.replies import answer_of
-from hdflow_lab.evaluation.stored import Grade, Record
+from hdflow_lab.evaluation.stored import WITHHELD, Grade, Record, withheld
 from hdflow_lab.journal import Journal, replace
-from hdflow_lab.problems import Problem, digest
+from hdflow_lab.problems import NOT_FOUND, Problem
 from hdflow_lab.sandbox import Sandbox
 
 MAX_ANSWER_CHARS = 80
 """A longer answer may quote its problem, as code does a docstring, so only its digest is kept."""
 
 _FIGURES = {"id", "status", "mode", "route", "route_reason", "verified_by", "confidence", "model", "rung"}
-_FIGURES |= {"stopped_by", "usage", "timing"}
+_FIGURES |= {"stopped_by", "usage", "timing", "found", "decision", "preset", "preset_version", "scoring"}
 
 
 class Publication:
@@ -58,7 +58,8 @@ class Publication:
                 )
         modes = {name: info.model_copy(update={"url": ""}) for name, info in folder.manifest.modes.items()}
         records = {mode: [await self._bare(record) for _, record in folder.records(mode)] for mode in modes}
-        copy.manifest = folder.manifest.model_copy(update={"published": True, "modes": modes})
+        settings = folder.manifest.settings and folder.manifest.settings.without_text()
+        copy.manifest = folder.manifest.model_copy(update={"published": True, "modes": modes, "settings": settings})
         copy.problems = {id: self._bare_problem(problem) for id, problem in folder.problems.items()}
         copy.save()
         grades = (grade for pairs in records.values() for _, grades in pairs for grade in grades)
@@ -74,10 +75,8 @@ class Publication:
 
     async def _bare(self, record: Record) -> tuple[Record, list[Grade]]:
         problem = self._folder.problems[record.problem]
-        grades = [
-            Grade(problem=problem.id, gold=problem.gold_digest, answer=_short(answer) or "", right=right)
-            for answer, right in (await self._folder.grades(record, self._sandbox)).items()
-        ]
+        graded = await self._folder.graded(record, self._sandbox)
+        grades = [grade.model_copy(update={"answer": _short(answer)}) for answer, grade in graded.items()]
         result = _bare_result(record.result, answer_of(problem, record))
         return Record(problem=problem.id, result=result, events=list(_bare_events(record.events))), grades
 
@@ -85,6 +84,7 @@ class Publication:
         """A placeholder says that it had a check or tests, since the report tells whether they were sent."""
         return Problem(
             problem="",
+            answer=NOT_FOUND if problem.answer == NOT_FOUND else None,
             check=problem.check and WITHHELD,
             tests=problem.tests and WITHHELD,
             grader=problem.grader,
@@ -97,7 +97,7 @@ class Publication:
 
 def _short(answer: str | None) -> str | None:
     is_short = answer is None or (len(answer) <= MAX_ANSWER_CHARS and "\n" not in answer)
-    return answer if is_short else f"{WITHHELD} {digest(answer)}"
+    return answer if is_short else withheld(answer)
 
 
 def _bare_result(result: Result, answer: str | None) -> Result:
@@ -105,6 +105,7 @@ def _bare_result(result: Result, answer: str | None) -> Result:
         **result.model_dump(include=_FIGURES),
         answer=_short(answer),
         candidates=[each.model_copy(update={"answer": _short(each.answer)}) for each in result.candidates],
+        fields={pointer: FieldResult(confidence=each.confidence) for pointer, each in result.fields.items()},
         warnings=[Notice(code=warning.code, message="") for warning in result.warnings],
         error=result.error and result.error.model_copy(update={"message": ""}),
     )

@@ -5,8 +5,8 @@ import re
 from hdflow.events import DIRECT, Call
 from hdflow_lab.evaluation.stored import Record
 from hdflow_lab.grading import calls, code
-from hdflow_lab.grading.text import DOUBT
-from hdflow_lab.problems import Problem
+from hdflow_lab.grading.text import DOUBT, same_text
+from hdflow_lab.problems import NOT_FOUND, Problem
 from hdflow_worker import extract, without_thinking
 
 _BETWEEN_SENTENCES = re.compile(r"\n+|(?<=[a-z\d*)%][.!?]) +(?=[A-Z][a-z']*,? )")
@@ -32,6 +32,10 @@ def answer_of(problem: Problem, record: Record) -> str | None:
     result = record.result
     if problem.tools and result.reply:
         return calls.written(result.reply.tool_calls) if result.reply.finish_reason != "length" else None
+    if result.found is False and result.answer is None:
+        return NOT_FOUND
+    if result.value is not None:
+        return result.answer
     last = next((event for event in reversed(record.events) if isinstance(event, Call)), None)
     reply = last.reply if last and last.stage == DIRECT and last.is_whole else ""
     # Where nothing is marked, `direct` gives no answer, or all of a reply of one line.
@@ -44,7 +48,10 @@ def answer_in(reply: str, problem: Problem) -> str | None:
     text = without_thinking(reply)
     if problem.tests:
         return code.code_in(text).strip() or None
-    return extract(text) or _conclusion(text)
+    if problem.grader == "json":
+        return text.strip() or None
+    answer = extract(text) or _conclusion(text)
+    return NOT_FOUND if answer and same_text(NOT_FOUND, answer) else answer
 
 
 def _conclusion(text: str) -> str | None:

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from itertools import groupby, islice, zip_longest
 from pathlib import Path
@@ -11,9 +11,12 @@ from pathlib import Path
 from hdflow_lab.benchmarks import BENCHMARKS
 from hdflow_lab.benchmarks.data import Data
 from hdflow_lab.errors import LabError
+from hdflow_lab.folders import refuse_folder
+from hdflow_lab.inputs import Inputs
 from hdflow_lab.problem_file import read_problems
 from hdflow_lab.problems import Problem, digest, identified
 from hdflow_lab.rows import AS_NAMED, Layout
+from hdflow_worker import ARCHIVE_FILES
 
 
 @dataclass(frozen=True)
@@ -27,6 +30,8 @@ class Selection:
     sample: int | None = None
     seed: int = 0
     layout: Layout = AS_NAMED
+    shared: Inputs = field(default_factory=dict)
+    """From flags. A file's column wins over them, and they win over what a benchmark sends."""
 
     def problems(self) -> list[Problem]:
         """A sample takes from each source in turn, so it is even, and a smaller one is the start of a larger one."""
@@ -42,14 +47,15 @@ class Selection:
         return sorted(pool, key=lambda problem: digest(self.seed, *problem.asked))
 
     def _load(self, source: str) -> list[Problem]:
-        if (path := Path(source)).exists() and not path.is_dir():
+        if (path := Path(source)).exists() and not path.is_dir() and not path.match(ARCHIVE_FILES):
             if self.paper:
                 raise LabError(f"--paper selects from benchmarks, and {source} is a file.")
-            rows = read_problems(path, layout=self.layout)
+            rows = read_problems(path, layout=self.layout, shared=self.shared)
             return [replace(problem, subject=problem.subject or path.stem) for problem in rows]
         spelt, _, split = source.lower().partition(":")
         name = next((name for name in BENCHMARKS if _squeezed(name) == _squeezed(spelt)), None)
         if name is None:
+            refuse_folder(path, "a benchmark, a run folder, or a file of problems with their answers")
             raise LabError(f"{source} is no file, run folder or benchmark. The benchmarks are {', '.join(BENCHMARKS)}.")
         benchmark = BENCHMARKS[name]
         if split and split not in benchmark.splits:
@@ -60,7 +66,11 @@ class Selection:
         problems = benchmark.load(Data(self.data_dir), split or benchmark.splits[0])
         limit = benchmark.paper_per_subject if self.paper else None
         subjects = groupby(problems, lambda problem: problem.subject)
-        return [problem for _, subject in subjects for problem in islice(subject, limit)]
+        return [self._under_flags(problem) for _, subject in subjects for problem in islice(subject, limit)]
+
+    def _under_flags(self, problem: Problem) -> Problem:
+        given = {name: self.shared[name] for name in problem.inputs if name in self.shared}
+        return replace(problem, inputs=problem.inputs | given) if given else problem
 
     def _narrowed(self, pools: list[list[Problem]]) -> list[list[Problem]]:
         subjects = {problem.subject for pool in pools for problem in pool}

@@ -12,6 +12,7 @@ from pydantic import ValidationError
 from tenacity import AsyncRetrying, RetryCallState, retry_if_exception, wait_exponential
 
 from hdflow import APIError, AsyncClient, Result, wire
+from hdflow.held_out import held_out
 from hdflow.request import DEFAULT_MODE
 from hdflow_lab.errors import LabError
 from hdflow_lab.evaluation.stored import ModeInfo, Record, Settings
@@ -74,12 +75,15 @@ class ServiceSolver:
     settings: Settings
     only_answers: bool = False
     """Fetches a trace only for the reply of `direct`. When stopped, it lets open jobs end, so none is paid twice."""
+    purpose: str | None = None
     name: str = field(init=False)
 
     def __post_init__(self) -> None:
         self.name = self.variant.name
         self._own_fields = {} if self.variant.request == {"mode": self.name} else self.variant.request
         self._fields, self._fingerprint = self.settings.request(self.variant.request), self.settings.fingerprint()
+        if self.purpose:
+            self._fields["metadata"] = held_out(self.purpose)
         wants_trace = not self.only_answers or self._fields.get("mode") == "direct"
         self._prefer = f"wait={QUICK_S}, trace" if wants_trace else f"wait={QUICK_S}"
         self._was_reached = False
@@ -103,7 +107,9 @@ class ServiceSolver:
         except APIError as error:
             if error.error.code == _NO_QUOTA:
                 raise QuotaSpent(f"The key's quota is spent: {error}") from error
-            if error.status_code != 413 and not (error.error.param or "").startswith(_OF_ONE_PROBLEM):
+            if error.status_code != 413 and not (error.error.param or "").startswith(
+                (*_OF_ONE_PROBLEM, *problem.inputs)
+            ):
                 raise LabError(f"The service at {self.url} answered {error.status_code}: {error}") from error
             mode = self.variant.request.get("mode", DEFAULT_MODE)
             return Record(problem=problem.id, result=Result(id="", status="failed", mode=mode, error=error.error))
@@ -135,17 +141,23 @@ class ServiceSolver:
 
     async def _submit(self, problem: Problem, attempt: str, prefer: str) -> tuple[Result, bytes]:
         """The key finds a job that a killed run left behind. One that an interrupted run cancelled is passed over."""
-        own = filter(None, [self._own_fields, self.settings.sent_tests(problem)])
+        own = filter(None, [self._own_fields, self.settings.sent_tests(problem), problem.inputs])
         key = digest(attempt, self._fingerprint, self.settings.sent_check(problem), *own)
         interruptions = count()
         while True:
-            reply = await self.client.submit_to(*self._request(problem), f"eval-{key}-{next(interruptions)}", prefer)
+            (route, body), numbered = self._request(problem), f"eval-{key}-{next(interruptions)}"
+            try:
+                reply = await self.client.submit_to(route, body, numbered, prefer)
+            except APIError as error:
+                if error.error.code != "idempotency_key_reused" or not body.pop("metadata", None):
+                    raise
+                reply = await self.client.submit_to(route, body, numbered, prefer)  # An earlier release left it open.
             self._was_reached = True
             if (job := wire.read_result(reply)).status != "cancelled":
                 return job, reply
 
     def _request(self, problem: Problem) -> tuple[str, dict[str, Any]]:
-        fields = dict(self._fields)
+        fields = self._fields | problem.inputs
         if problem.tools:
             model = fields.pop("model", None) or (f"hdflow-{fields.pop('mode')}" if "mode" in fields else "hdflow")
             messages = [{"role": "user", "content": problem.problem}]

@@ -1,15 +1,18 @@
 """What a run folder holds. These are stored formats: add fields with defaults, and change none."""
 
 import secrets
-from typing import Any
+from typing import Any, Self
 
 from pydantic import BaseModel, Field
 
 from hdflow.events import Event
 from hdflow.result import Result
-from hdflow_lab.problems import Problem
+from hdflow_lab.inputs import INPUTS
+from hdflow_lab.problems import Problem, digest
 
 VERSION = 1
+WITHHELD = "[withheld]"
+"""Stands for text that a published run leaves out."""
 NO_TESTS = "pass"
 """Tests that only tell the service that the answer is code."""
 
@@ -27,6 +30,21 @@ class Settings(BaseModel):
     thinking: str | None = None
     min_confidence: float | None = None
     answer_schema: dict[str, Any] | None = None
+    instructions: Any = None
+    labels: Any = None
+    documents: Any = None
+    files: Any = None
+    proposed_answer: Any = None
+
+    @property
+    def inputs(self) -> dict[str, Any]:
+        """What goes with every problem that has none of its own."""
+        return {name: value for name in INPUTS if (value := getattr(self, name)) is not None}
+
+    def without_text(self) -> Self:
+        """With a digest for each input that is the user's text, to publish it or to tell whether it changed."""
+        texts = {name: value for name, value in self.inputs.items() if name != "answer_schema"}
+        return self.model_copy(update={name: withheld(value) for name, value in texts.items()})
 
     def request(self, own: dict[str, Any]) -> dict[str, Any]:
         """The fields of `POST /solve`, under a mode's own."""
@@ -52,7 +70,11 @@ class Settings(BaseModel):
 
     def _unused(self) -> set[str]:
         """Fields that 0.1.0 lacked are left out when null, so that the jobs which it left open are found."""
-        return {name for name in ("thinking", "min_confidence", "answer_schema") if getattr(self, name) is None}
+        return {name for name in ("thinking", "min_confidence", *INPUTS) if getattr(self, name) is None}
+
+
+def withheld(value: object) -> str:
+    return value if isinstance(value, str) and value.startswith(WITHHELD) else f"{WITHHELD} {digest(value)}"
 
 
 class PeerSettings(BaseModel):
@@ -62,6 +84,8 @@ class PeerSettings(BaseModel):
     fields: dict[str, Any] = Field(default_factory=dict)
     """More of the request's body."""
     timeout_s: float
+    inputs: str | None = None
+    """A digest of what went with every problem, such as labels."""
 
 
 class ModeInfo(BaseModel):
@@ -104,3 +128,5 @@ class Grade(BaseModel):
     """A digest of the problem's gold, check and grader, so that correcting them outdates the grade."""
     answer: str
     right: bool
+    fields: dict[str, bool] = Field(default_factory=dict)
+    """Where the gold is JSON: whether each field is right, by JSON Pointer."""

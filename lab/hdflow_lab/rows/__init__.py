@@ -13,7 +13,7 @@ from hdflow_sandbox.readers import Unreadable
 from hdflow_sandbox.readers.documents import is_json
 from hdflow_sandbox.readers.text import UNICODE, decodings, unfenced
 
-__all__ = ["AS_NAMED", "Layout", "Row", "read_rows"]
+__all__ = ["AS_NAMED", "Layout", "Row", "read_rows", "read_text"]
 
 
 @dataclass(frozen=True)
@@ -30,8 +30,6 @@ AS_NAMED = Layout()
 
 def read_rows(path: Path, key: str, layout: Layout = AS_NAMED, wanted: Collection[str] | None = None) -> list[Row]:
     """The file's rows. `key` names a field by which a table's header is found. `wanted` limits their fields."""
-    if (size := path.stat().st_size) > MAX_FILE_BYTES:
-        raise LabError(f"{path} has {size:,} bytes; the limit is {MAX_FILE_BYTES:,}.")
     columns = {name: name_of(heading) for name, heading in layout.columns.items()}
     try:
         found = _read(path, columns.get(key) or key, layout.sheet)
@@ -51,6 +49,7 @@ def read_rows(path: Path, key: str, layout: Layout = AS_NAMED, wanted: Collectio
 
 
 def _read(path: Path, key: str, sheet: str | None) -> Iterable[Row]:
+    _require_file(path)
     if (suffix := path.suffix.lower()) in (".xlsx", ".xlsm"):
         return workbook.read(path, key, sheet)
     if suffix in (".xls", ".xlsb", ".ods", ".numbers"):
@@ -59,9 +58,27 @@ def _read(path: Path, key: str, sheet: str | None) -> Iterable[Row]:
     return (objects.read if suffix not in (".csv", ".tsv") and is_json(text) else delimited.read)(text, key)
 
 
+def read_text(path: Path) -> str:
+    """A file that is one text, however it was saved."""
+    _require_file(path)
+    try:
+        return _text(path)
+    except Unreadable as error:
+        raise LabError(f"{path} cannot be read. {error}.") from error
+
+
+def _require_file(path: Path) -> None:
+    if path.is_dir():
+        raise LabError(f"{path} is a folder. Name a file.")
+    if (size := path.stat().st_size) > MAX_FILE_BYTES:
+        raise LabError(f"{path} has {size:,} bytes; the limit is {MAX_FILE_BYTES:,}.")
+
+
 def _text(path: Path) -> str:
     """A row is sent as it is read, so a code page that seems to be another than the usual one is not guessed at."""
-    first, *others = decodings(path.read_bytes())
+    if (data := path.read_bytes()).startswith(b"%PDF-"):
+        raise Unreadable("It is a PDF. Save its text as a text file")
+    first, *others = decodings(data)
     if first.encoding not in UNICODE and first.words():
         if better := next((each for each in first.rivals(others) if each.match < first.match), None):
             raise Unreadable(f"It is not UTF-8, and could be {better.encoding} or {first.encoding}. Save it in UTF-8")

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from hdflow_lab.rows.row import Row, name_of
+from hdflow_lab.rows.workbook import Cell
 from hdflow_sandbox.readers.documents import values_in
 
 
@@ -23,6 +24,26 @@ def read(text: str, key: str) -> Iterator[Row]:
         if not isinstance(value, dict):
             raise ValueError(f'line {line}: a row must be an object, such as {{"{key}": "..."}}')
         yield Row(line, list(value.items()))
+
+
+def whole_value(text: str) -> Any:
+    """The JSON that a text is, as a list if several values follow each other. Raises `Unreadable`."""
+    first, *others = (value for _, value in values_in(text, _JSON))
+    return [first, *others] if others else first
+
+
+def dumped(value: Any) -> str:
+    """JSON, with each number as it was typed."""
+    match value:
+        case Numeral():
+            return value
+        case Cell(value=int() | float() as number):
+            return json.dumps(number)
+        case list():
+            return f"[{', '.join(map(dumped, value))}]"
+        case dict():
+            return "{" + ", ".join(f"{dumped(name)}: {dumped(inner)}" for name, inner in value.items()) + "}"
+    return json.dumps(value, ensure_ascii=False)
 
 
 def _values(text: str, key: str) -> Iterator[tuple[int, Any]]:

@@ -18,7 +18,8 @@ SHARE = 0.5
 
 def every_benchmark(data_dir: Path | None) -> list[str]:
     """MATH cannot be downloaded. Without a copy, `math500` stands for it."""
-    return [name for name in BENCHMARKS if name != "math" or (data_dir and (data_dir / "math").is_dir())]
+    names = (name for name, benchmark in BENCHMARKS.items() if benchmark.stands_alone)
+    return [name for name in names if name != "math" or (data_dir and (data_dir / "math").is_dir())]
 
 
 def questions(sources: Sequence[str], data_dir: Path | None) -> list[Problem]:
