@@ -218,6 +218,12 @@ a \neq 2 | a ≠ 2
 \begin{bmatrix}1&2\\3&4\end{bmatrix} | Matrix([[1, 2], [3, 4]])
 1. 38⏎2. 238 | 38, 238
 (i) 38 (ii) 238 | 1) 38 2) 238
+He lost $5 | 5 | How much did he lose?
+5 fewer | 5 | How many fewer has Ann than Bob?
+90 minutes | 90 | It starts in hours. How many minutes does it take?
+0.5% | 0.5 | What percentage failed?
+0.5% | 0.005 | What is the chance?
+5 < x | x > 5
 """
 )
 DIFFERENT = rf"""
@@ -314,6 +320,21 @@ Plan A saves $5 | Plan B saves $5
 $5 in 2024 | $5 in 2025 | Was it higher in 2024 or in 2025?
 $5 in 4 years | 5 | What is it worth after 3 years?
 Yes, by $5 | Yes, by $6 | Is it over budget, and by how much?
+He lost $5 | 5 | He lost money in May. What was his profit?
+He owes $5 | $5 | What is his balance?
+5 fewer | 5 | How many more has Ann than Bob?
+It shrank by 5% | 5% | What is the change?
+90 minutes | 90 | How many hours does it take?
+12 cm | 12 | How long is it, in metres?
+€5 | 5 | What is that in dollars?
+0.5% | 0.5 | What is the chance?
+x > 5 | y > 5
+2 < x < 6 | 2 < y < 6
+x ∈ (2, 6) | y ∈ (2, 6)
+x < 1 or x > 3 | y < 1 or y > 3
+x < 1 or y > 3 | x < 1 or x > 3
+x > 1 and y < 3 | 1 < x < 3
+x = 1, y = 2 | x = 1 or x = 2
 """
 
 
@@ -427,6 +448,7 @@ VAT = 38, gross = 238 | VAT: 38.0⏎Gross: 238.0 | Give both.
 VAT = 38, gross = 238 | 38, 238 | Give both.
 2 < x < 6 | Interval.open(2, 6) | Solve it.
 True | Yes | True or false: 7 is prime.
+admin | Admin | Root and admin logged in. Who was last?
 """),
     ids=" | ".join,
 )

@@ -48,6 +48,13 @@ async def test_formulas_agree_by_value(evaluate):
     assert [pair for pair in same + different if await answers.agree(*pair)] == same
 
 
+async def test_where_a_shape_is_asked_for_the_value_alone_does_not_agree(evaluate):
+    answers = Text("Factor x^4 - 1.", evaluate)
+    assert await answers.agree("(x^2+1)(x+1)(x-1)", "(x - 1)*(x + 1)*(x**2 + 1)")
+    assert not await answers.agree("(x^2+1)(x+1)(x-1)", "(x^2+1)(x^2-1)")
+    assert not await answers.agree("(x^2+1)(x+1)(x-1)", "x^4 - 1")
+
+
 async def test_a_formula_that_takes_too_long_spoils_no_other(evaluate):
     answers = answers_with(evaluate)
     assert not await answers.agree("9^{9^{9^{9}}}", r"\sqrt{4}")

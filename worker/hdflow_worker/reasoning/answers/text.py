@@ -101,7 +101,7 @@ class Text(AnswerType):
         def holds() -> bool:
             one, other = self.meaning(first), self.meaning(second)
             is_literal = one.text not in (*self.options, NOTHING, UNKNOWN)
-            is_another = is_literal and differ_as_written(first, second, self.problem.asked)
+            is_another = is_literal and differ_as_written(first, second, self.problem)
             return not is_another and self._agreement.holds(one, other)
 
         if await _off_the_loop(holds):

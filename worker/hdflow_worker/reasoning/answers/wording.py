@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 
 from hdflow_worker.reasoning.reading.agreement import COUNTED
+from hdflow_worker.reasoning.reading.asked import COUNTED_IN
 from hdflow_worker.reasoning.reading.meaning import LONGEST_READ, Meaning
 from hdflow_worker.reasoning.reading.problem import Problem
 from hdflow_worker.reasoning.reading.values.latex import plain
@@ -14,7 +15,6 @@ PRINTED = re.compile(
     | \b(?:Interval|Union|datetime)\b | \ [&|]\ | ^\{'  # Python's and SymPy's own syntax""",
     re.VERBOSE,
 )
-COUNTED_IN = re.compile(r"\b(?:how many|in) (?:more )?([a-z]+)", re.IGNORECASE)
 
 
 def best_wording(meanings: Mapping[str, Meaning], problem: Problem) -> str:
@@ -46,6 +46,7 @@ def best_wording(meanings: Mapping[str, Meaning], problem: Problem) -> str:
             bool(meaning.moment) and not re.search(r"[^\W\dT]", text),
             meaning.quantity.step if meaning.quantity and len(numbers) > 1 else 0,
             len(spelling),
+            spelling not in problem.words,
             spelling,
         )
 

@@ -12,6 +12,7 @@ from hdflow_worker.reasoning.reading.rounding import same_quantity
 from hdflow_worker.reasoning.reading.values.formula import Evaluated
 from hdflow_worker.reasoning.reading.values.moment import Moment
 from hdflow_worker.reasoning.reading.values.quantity import Quantity
+from hdflow_worker.reasoning.reading.values.words import DOWNWARD
 
 LARGEST_SET = 24
 """Matching items in any order is quadratic, so a larger set is compared in the order of its text."""
@@ -63,6 +64,8 @@ class Agreement:
         is_a_part = (asked.wants_name and not one.moment) or (asked.wants_number and one.text in ("yes", "no"))
         if is_a_part and one.words != other.words:
             return False
+        if not asked.wants_fall and bool(DOWNWARD.search(one.words)) != bool(DOWNWARD.search(other.words)):
+            return False
         return short in ("", long) or bool(COUNTED.fullmatch(short) and f" {short} " in f"{long} ")
 
     def _is_about_the_working(self, one: Meaning, other: Meaning) -> bool:
@@ -77,6 +80,8 @@ class Agreement:
         return meaning.quantity
 
     def _same_formula(self, one: Meaning, other: Meaning) -> bool:
+        if self.problem.asked.wants_shape and one.text.count("(") != other.text.count("("):
+            return False
         ours, theirs = (each.formula and self.evaluated.get(each.formula.text) for each in (one, other))
         return bool(ours and theirs and ours.equals(theirs))
 
@@ -85,7 +90,7 @@ class Agreement:
         return bool(ours and theirs and ours.is_multiple_of(theirs))
 
     def _same_items(self, one: Meaning, other: Meaning) -> bool:
-        if len(one.items) != len(other.items):
+        if len(one.items) != len(other.items) or _names_others(one, other) or _names_others(other, one):
             return False
         brackets = {one.brackets, other.brackets}
         is_range = one.is_interval or other.is_interval or bool(brackets & {"[)", "(]", "or"})
@@ -119,6 +124,12 @@ def _in_radians(meaning: Meaning, value: Quantity, other: Quantity) -> Quantity:
     """Beside an angle in degrees, a bare multiple of π may be in radians."""
     is_angle = meaning.formula and "pi" in meaning.formula.text and not value.unit and other.unit == "degree"
     return replace(value, unit="radian") if is_angle else value
+
+
+def _names_others(several: Meaning, values: Meaning) -> bool:
+    """`x = 1, y = 2` are not two values of x."""
+    is_of_one = len(values.label) == 1 and values.brackets == "{}"
+    return is_of_one and any(item.label not in ("", values.label) for item in several.items)
 
 
 def _paired_by_name(ours: Sequence[Meaning], theirs: Sequence[Meaning]) -> list[tuple[Meaning, Meaning]]:

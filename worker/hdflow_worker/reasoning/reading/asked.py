@@ -4,7 +4,8 @@ import re
 from dataclasses import dataclass
 from fractions import Fraction
 
-from hdflow_worker.reasoning.reading.values.words import SPELT
+from hdflow_worker.reasoning.reading.values.units import unit_named
+from hdflow_worker.reasoning.reading.values.words import DOWNWARD, SPELT
 
 PLACES = re.compile(
     r"\b(\d\d?|[a-z]+)[ -](?:decimals?\b|d\.?p\b|nachkommastelle|dezimalstelle|décimale)", re.IGNORECASE
@@ -64,14 +65,17 @@ NUMERIC = re.compile(
 NAMING = re.compile(r"(?:\w+:? )?(?:who|whom|whose|which|where)\b.*\?")
 IDENTIFIER = r"""(?: ids? | identifiers? | paths? | files? | filename | folders? | directory | url | ip | address
     | user\ ?name | login | account | password | key | token | hash | sku | code | version | release | image | tag
-    | branch | command | variable | genotype )"""
+    | branch | command | variable | genotype | user | role | group | host(?:name)? | table | column | field )"""
 IDENTIFYING = re.compile(
     rf"""\b(?: which\ (?:\w+\ )? {IDENTIFIER} \b | what\ {IDENTIFIER} \ (?:is|was|has|had|does|did|do|should)\b
-      | (?:what(?:'s|\ is|\ was|\ are)|name|give|find|extract|return|calculate) \ (?:the|its|his|her|their|my)
-        \ (?:[\w']+\ )? {IDENTIFIER} (?:\ number|\ name)? (?:[.?:]|\Z|\ (?:of|for|in|to|from|that)\b) )""",
+      | (?:what(?:'s|\ is|\ was|\ are)|name|(?:give|tell)(?:\ me)?|find|extract|return|calculate)
+        \ (?:the|its|his|her|their|my) \ (?:[\w']+\ )? {IDENTIFIER} (?:\ number|\ name)?
+        (?:[.?:]|\Z|\ (?:of|for|in|to|from|that)\b) )""",
     re.VERBOSE,
 )
 """What is the next version? But not: what is the account balance?"""
+COUNTED_IN = re.compile(r"\b(?:how many|in) (?:more )?([a-z]+)", re.IGNORECASE)
+RESHAPING = re.compile(r"\b(?:factor(?:i[sz]e)?|expand)\b(?! of)|\b(?:factori?[sz]?ed|expanded|vertex) form\b")
 COMBINES = re.compile(r"\b(?:together|altogether|combined|in total|in all|between|(?:sum|product|ratio|cost) of)\b")
 
 
@@ -98,6 +102,13 @@ class Asked:
     """Whether it asks who, which or where, so that a number is only a part of an answer such as `Tier 1`."""
     wants_identifier: bool = False
     """Whether it asks for an id, a file, a version or the like."""
+    wants_fall: bool = False
+    """Whether it asks by how much something is less, so that `5 fewer` is 5."""
+    wants_percent: bool = False
+    wants_shape: bool = False
+    """Whether it asks to factor or expand, so that a formula's value is not all that counts."""
+    units: frozenset[str] = frozenset()
+    """Those that it asks in, as by `how many hours`."""
 
 
 def asked_in(problem: str) -> Asked:
@@ -108,6 +119,7 @@ def asked_in(problem: str) -> Asked:
     requests = [found[0] for sentence in sentences if (found := REQUEST.search(sentence)) and _asks(found)]
     wants_name = any(map(NAMING.fullmatch, sentences))
     wants_number = not wants_name and any(map(NUMERIC.search, requests or sentences[-1:]))
+    asking = " ".join(requests or sentences[-1:])
     requests = [request for request in requests or sentences[-1:] if not COMBINES.search(request)]
     question = " ".join(requests)
     parts = sum(1 + ("and " in request) * len(ANOTHER_PART.findall(request)) for request in requests)
@@ -120,6 +132,10 @@ def asked_in(problem: str) -> Asked:
         wants_identifier=any(
             IDENTIFYING.search(each) for each in sentences if each.endswith("?") or IDENTIFYING.match(each)
         ),
+        wants_fall=bool(DOWNWARD.search(asking)),
+        wants_percent=bool(re.search("percent|%", f"{asking} {sentences[-1]}")),
+        wants_shape=bool(RESHAPING.search(problem.casefold())),
+        units=frozenset(filter(None, map(unit_named, COUNTED_IN.findall(asking)))),
         step=min(steps, default=None),
         figures=max(_counts(FIGURES, problem), default=None),
         forms=tuple(form for request, form in FORMS if request.search(problem)),

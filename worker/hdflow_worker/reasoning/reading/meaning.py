@@ -120,14 +120,18 @@ def _quarter(text: str, conventions: Conventions, depth: int) -> Meaning | None:
 def _interval(text: str, conventions: Conventions, depth: int) -> Meaning | None:
     if not re.search(r"[<>∈\u222aU]|Interval", text) or RANKING.fullmatch(text):
         return None
+    unknowns = sorted(set(parts.COMPARED.findall(text)))
+    if len(unknowns) > 1 and re.search(r" (?:and|or|&|\|) ", text):
+        return None
+    label = " ".join(unknowns).casefold()
     if len(pieces := parts.united(text)) > 1 and not text[1:].lstrip().startswith("∈"):
-        items = _each(pieces, conventions, depth)
+        items = tuple(replace(item, label="") for item in _each(pieces, conventions, depth))
         if all(item.brackets for item in items):
-            return Meaning("", items=items, brackets="{}", is_interval=True)
+            return Meaning("", label, items=items, brackets="{}", is_interval=True)
     if not (interval := parts.as_interval(text)):
         return None
     meaning = _read(interval, conventions, depth)
-    return meaning if meaning.brackets == "{}" else replace(meaning, is_interval=True)
+    return replace(meaning, label=label, is_interval=meaning.is_interval or meaning.brackets != "{}")
 
 
 def _in_brackets(text: str, conventions: Conventions, depth: int) -> Meaning | None:

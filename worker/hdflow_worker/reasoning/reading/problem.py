@@ -4,7 +4,7 @@ import re
 from fractions import Fraction
 from functools import cached_property
 
-from hdflow_worker.reasoning.reading.asked import Asked, asked_in
+from hdflow_worker.reasoning.reading.asked import SENTENCE_END, Asked, asked_in
 from hdflow_worker.reasoning.reading.meaning import Meaning, meaning_of
 from hdflow_worker.reasoning.reading.options import options_in
 from hdflow_worker.reasoning.reading.values.locales import Conventions, conventions_of
@@ -51,6 +51,11 @@ class Problem:
     def table_scales(self) -> set[int]:
         """Those that its bare figures are said to be in, as by `$ in thousands`."""
         return set(filter(None, map(scale_named, re.findall(r"(?i)\bin (\w+s)\b", self.text))))
+
+    @cached_property
+    def words(self) -> set[str]:
+        """As it spells them, less the first of each sentence, whose capital says nothing."""
+        return {word for sentence in SENTENCE_END.split(self.text) for word in re.findall(r"\w+", sentence)[1:]}
 
     def states(self, meaning: Meaning) -> bool:
         """Whether an answer stands in the problem itself, from where a trial could have copied it."""

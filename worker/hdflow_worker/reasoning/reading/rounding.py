@@ -18,6 +18,8 @@ def same_quantity(first: Quantity, second: Quantity, problem: Problem) -> bool:
     """Whether they are equal, or one is the other rounded: as asked, to the cent, or because it runs on."""
     if _counts_another(first, second) or _counts_another(second, first) or _may_be_names(first, second, problem.asked):
         return False
+    if _is_in_another_unit(first, second, problem.asked) or _is_in_another_unit(second, first, problem.asked):
+        return False
     is_money = any(units.is_currency(each.unit) and each.scale == 1 for each in (first, second))
     one, other = (replace(each, step=_agreed_step(each, is_money, problem.asked)) for each in (first, second))
     return any(_rounds_to(*pair) for pair in _readings(one, other, problem)) or any(
@@ -31,6 +33,17 @@ def _counts_another(one: Quantity, other: Quantity) -> bool:
     if one.per and other.per and one.per != other.per:
         return True
     return bool(other.unit and not one.unit and re.search(r"# (?!per )", one.words)) and one.words != other.words
+
+
+def _is_in_another_unit(one: Quantity, bare: Quantity, asked: Asked) -> bool:
+    """A bare number is in the unit that is asked for: `90` is not `90 minutes` if that is hours, nor `0.5` `0.5%`."""
+    if bare.unit or not one.unit:
+        return False
+    if one.unit == "%":
+        return not asked.wants_percent and 0 < abs(bare.value) < 1 and abs(one.value) < 10 * abs(bare.value)
+    sizes = {units.ratio(one.unit, unit) for unit in asked.units}
+    is_money = units.is_currency(one.unit) and any(map(units.is_currency, asked.units))
+    return 1 not in sizes and (any(sizes) or is_money)
 
 
 def _may_be_names(one: Quantity, other: Quantity, asked: Asked) -> bool:

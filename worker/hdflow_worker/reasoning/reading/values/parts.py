@@ -21,6 +21,8 @@ BETWEEN = re.compile(rf"({END}?) ?(<=?|>=?) ?[a-zA-Z] ?(<=?|>=?) ?({END})")
 """2 < x <= 6"""
 ONE_SIDED = re.compile(rf"[a-zA-Z] ?(?P<sign><=?|>=?) ?(?P<end>{END})|(?P<early>{END}?) ?(?P<turned><=?|>=?) ?[a-zA-Z]")
 """x >= 3, or 3 <= x"""
+COMPARED = re.compile(r"(?<![\w\\])[a-zA-Z](?= ?[<>∈])|(?:(?<=[<>=])|(?<=[<>=] ))[a-zA-Z](?![\w(])")
+"""The x of `x > 5` and of `5 <= x`."""
 SYMPY_INTERVAL = re.compile(r"Interval(?:\.(open|Lopen|Ropen))?\((.+)\)")
 SYMPY_BRACKETS = {None: ("[", "]"), "open": ("(", ")"), "Lopen": ("(", "]"), "Ropen": ("[", ")")}
 

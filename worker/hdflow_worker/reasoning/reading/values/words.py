@@ -12,6 +12,13 @@ QUALIFIER = re.compile(
     |[pa]m|bce?""",
     re.VERBOSE,
 )
+DOWNWARD = re.compile(
+    r"""\b(?: los(?:e[sr]?|t|ing|s) | ow(?:e[sd]?|ing) | debt | overdrawn | short(?:fall|er)? | behind | ago | earlier
+      | fewer | less | lower | smaller | cheaper | slower | younger | lighter | colder
+      | (?:decreas|declin|reduc)\w+ | shr[aiu]nks? | sank | sunk | drops? | f[ae]ll(?:s|en)? )\b""",
+    re.VERBOSE,
+)
+"""`5 fewer` is 5 to a question that asks how many fewer, and may be -5 to any other."""
 BOUND = re.compile(r"\b(?:over|under|above|before|after|up to|within)\W*\Z", re.IGNORECASE)
 """These qualify a value only right before it: `after 5 pm`, but not `$14 after tax`."""
 TRUTH = {
