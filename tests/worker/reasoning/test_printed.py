@@ -32,6 +32,19 @@ def test_the_answer_in_a_programs_output(output, problem, answer):
 
 
 @pytest.mark.parametrize(
+    ("code", "output", "answer"),
+    [
+        ('print(f"The change since 2018 is {change}%.")', "The change since 2018 is -4.5%.", "-4.5%"),
+        ('print("The pens that are left are", left, "pens")', "The pens that are left are 1,200 pens", "1,200 pens"),
+        ("print(notes[-1])", "The gate code is 4411.", "The gate code is 4411."),
+        ('print(f"The debt is {debt} less than hers")', "The debt is 5 less than hers", "The debt is 5 less than hers"),
+    ],
+)
+def test_a_sentence_that_only_introduces_a_figure_gives_the_figure(code, output, answer):
+    assert answer_printed(output, code, Problem("How much?").asked) == answer
+
+
+@pytest.mark.parametrize(
     ("printed", "problem", "vote"),
     [
         ("42.0", "How many?", "42"),

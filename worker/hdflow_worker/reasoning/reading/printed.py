@@ -11,6 +11,8 @@ from hdflow_worker.reasoning.reading.problem import Problem
 
 NO_ANSWER = re.compile(r"|None|nan|zoo|<.* at 0x\w+>")
 LABELLED = re.compile(r"[A-Za-z][A-Za-z\d' ]{1,80}[A-Za-z' ]: (.+)")
+STATED = re.compile(r"(The .{1,200}? (?:is|are|was|were)) ([-$€£]{,2}\d(?:[\d.,]*\d)?(?:%| [a-z]+)?)\.?")
+"""The change since 2018 is -4.5%."""
 NAMED = re.compile(r"(\(?[^\W\d][^:=\n]{,80}?)(?: ?[:=] ?|\uff1a|(?<=\)) | (?=[-$€£]?\d[\d.,]*$))\S.*")
 """VAT (19%): 38.0"""
 CONSTANT = r"""(?:"[^"{\n]*"|'[^'{\n]*'|-?[\d.]++|True|False)"""
@@ -36,11 +38,11 @@ def answer_printed(output: str, code: str, asked: Asked) -> str | None:
     for shown, written in REPRESENTATIONS:
         output = shown.sub(written, output)
     lines = output.splitlines() or [""]
-    labelled = LABELLED.fullmatch(lines[-1].strip())
+    last = _without_label(lines[-1].strip(), code)
     # A loop's lines are one answer, unless it is a search that prints all that pass the check.
     is_listing = len(lines) > max(1, code.count("print(")) and "check(" not in code
     answer = extract(output) or (len(lines) > 1 and _parts(lines, asked))
-    answer = answer or (labelled[1] if labelled else output if is_listing else lines[-1].strip())
+    answer = answer or last or (output if is_listing else lines[-1].strip())
     return None if NO_ANSWER.fullmatch(answer) else answer
 
 
@@ -53,6 +55,13 @@ def vote_of(code: str, printed: str, problem: Problem) -> str | None:
     if problem.options:
         return answer if Agreement(problem).option_meant(answer) else None
     return None if _repeats_a_formula(answer, problem.text) else answer
+
+
+def _without_label(line: str, code: str) -> str | None:
+    """The value in a line that introduces it. Words that the program read from its data are no introduction."""
+    if labelled := LABELLED.fullmatch(line):
+        return labelled[1]
+    return stated[2] if (stated := STATED.fullmatch(line)) and stated[1] in code else None
 
 
 def _parts(lines: list[str], asked: Asked) -> str | None:
