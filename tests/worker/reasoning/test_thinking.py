@@ -35,7 +35,7 @@ def test_auto_thinks_only_where_its_drafts_disagree(bench, profile, style):
     assert thoughts(bench)
     for request in thoughts(bench):
         assert request.body["temperature"] > 0
-        assert [turn["role"] for turn in request.body["messages"]] == ["user"]
+        assert [turn["role"] for turn in request.body["messages"]] == ["system", "user"]
     assert SECRET not in hard.explanation
     assert not any(SECRET in request.prompt for request in bench.model.asked)
 

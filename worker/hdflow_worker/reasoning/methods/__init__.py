@@ -1,5 +1,7 @@
 """The ways in which `auto` makes a trial, and which of them suit a request."""
 
+from dataclasses import replace
+
 from hdflow.errors import JobError
 from hdflow.request import Options
 from hdflow_worker.reasoning.answers import AnswerType
@@ -13,7 +15,8 @@ from hdflow_worker.reasoning.runtime.stages import ANSWER_LEAD, TRIAL, Stage, dr
 from hdflow_worker.reasoning.runtime.task import Method, Prompt
 
 CHAIN = Words("chain", "words", draft("chain", ANSWER_LEAD))
-PLAIN = Words("plain", "words", draft("plain", ANSWER_LEAD))
+# Without the shared examples, so that it is more than a second sample of the chain.
+PLAIN = Words("plain", "words", replace(draft("plain", ANSWER_LEAD), is_laid_out=False))
 CODE = Words("code", "words", draft("code", opens_pasted_tables=True))
 THINKING = Words("thinking", "thinking", stages.THINK)
 # A small model often fails to find a cell of an irregular table with pandas, so one program reads it off the page.
