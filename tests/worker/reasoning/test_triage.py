@@ -23,9 +23,15 @@ def test_a_request_with_no_single_answer_gets_one_natural_reply(bench):
 
 
 def test_the_labels_of_a_problem_count_together(bench):
-    bench.script(triage=Reply(tokens=[{"ex": 0.92, "quiz": 0.04, "math": 0.04}, {"planation": 1}]))
+    bench.script(triage=Reply(tokens=[{"ex": 0.7, "quiz": 0.15, "math": 0.15}, {"planation": 1}]))
     assert not is_talk(bench.solve(MESSAGE, options={"trials": 1}))
     assert bench.model.asked[0].body["max_tokens"] == 1
+
+
+@pytest.mark.parametrize(("text", "expected"), [("", True), ("The mill stood by the river. " * 7, False)])
+def test_a_doubtful_request_is_a_problem_if_it_brings_a_text(bench, text, expected):
+    bench.script(triage=Reply(tokens=[{"ex": 0.9, "quiz": 0.1}, {"planation": 1}]))
+    assert is_talk(bench.solve(text + MESSAGE, options={"trials": 1})) is expected
 
 
 @pytest.mark.parametrize(
@@ -76,7 +82,8 @@ def test_a_plain_reply_that_loops_is_stopped(bench):
 @pytest.mark.parametrize("problem", ["How many days have six weeks?", f"{TABLE}\n\nHow many parts are in stock?"])
 def test_the_calls_of_a_job_differ_only_after_the_request(bench, profile, problem):
     bench.model.profile = profile
-    bench.script(chain=says(41), narrated=computes("6 * 7"), calculation=python("1 / 0"), refine=computes("7 * 6"))
+    broken = python("1 / 0")
+    bench.script(chain=says(41), narrated=[computes("6 * 7"), broken], calculation=broken, refine=computes("7 * 6"))
     bench.chat(
         [{"role": "system", "content": "Be exact."}, {"role": "user", "content": problem}],
         thinking="off",

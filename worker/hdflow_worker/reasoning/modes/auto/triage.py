@@ -11,8 +11,11 @@ from hdflow_worker.reasoning.voting.trial import Trial
 
 PROBLEMS, OTHERS = ("quiz", "math", "logic"), ("explanation", "advice", "writing", "chat")
 """A small model tells these apart far better than it tells a problem from all else."""
-PROBLEM_FROM = 0.06
-"""Low, since a question about a text also looks like other things, and talk seldom looks like a problem."""
+PROBLEM_FROM = 0.25
+PROBLEM_WITH_A_TEXT_FROM = 0.06
+"""Low, since a question about a text also looks like a wish for an explanation."""
+SHORTEST_WITH_A_TEXT = 200
+"""In characters."""
 SMALLEST_BUDGET = 8
 """Below it no trial can end, so all the tokens go to a plain reply."""
 REPLY_SHARE = 1 / 8
@@ -25,7 +28,9 @@ async def has_one_answer(context: Context) -> bool:
     if context.budget.limit < SMALLEST_BUDGET:
         return False
     chances = await choose(context, TRIAGE, TRIAGE.name, PROBLEMS + OTHERS)
-    return not chances or sum(chances[label] for label in PROBLEMS) >= PROBLEM_FROM
+    has_room_for_a_text = len(context.prompt.history) + len(context.prompt.problem) >= SHORTEST_WITH_A_TEXT
+    least = PROBLEM_WITH_A_TEXT_FROM if has_room_for_a_text else PROBLEM_FROM
+    return not chances or sum(chances[label] for label in PROBLEMS) >= least
 
 
 async def converse(context: Context, ballot: Ballot) -> Reply:
