@@ -132,6 +132,8 @@ class TrialFacts(Output):
     """A fingerprint of the program that printed the answer."""
     logprob: float | None = None
     """The mean log-probability of its tokens."""
+    digits: int = 0
+    """Those of the problem's longest number."""
     choices: int | None = None
     """The number of options, if the problem lists any."""
 

@@ -63,7 +63,8 @@ def cases_of(problems: Sequence[Recorded], models: Models) -> list[Case]:
         for trial in sorted(problem.trials, key=lambda trial: trial.turn):
             if (key := (trial.model, trial.method)) not in methods:
                 methods[key] = Offer(trial.method, kind_of(trial), trial.model == models.larger)
-            vote = Vote(methods[key], trial.answer, trial.tokens, trial.is_guessable, trial.program, trial.logprob)
+            facts = trial.is_guessable, trial.program, trial.logprob, problem.digits or 0
+            vote = Vote(methods[key], trial.answer, trial.tokens, *facts)
             pools.setdefault(vote.method, []).append(vote)
         cases.append(Case(problem.id, problem.gold, problem.choices, pools))
     return cases

@@ -151,7 +151,9 @@ class Survey:
             program=facts.program,
             logprob=facts.logprob,
         )
-        self._file.append(Recorded(id=problem.id, gold=gold, choices=facts.choices, trials=[trial]))
+        self._file.append(
+            Recorded(id=problem.id, gold=gold, choices=facts.choices, digits=facts.digits, trials=[trial])
+        )
 
 
 def _has_gold(problem: Problem) -> bool:

@@ -93,6 +93,8 @@ class Recorded(Entry):
     id: int | str
     gold: Answer = None
     choices: int | None = Field(None, ge=1)
+    digits: int | None = Field(None, ge=0, lt=2**31)
+    """Those of its longest number."""
     trials: list[RecordedTrial]
     survey: dict[str, int] | None = None
     """Marks that all these trials have been made."""
@@ -118,6 +120,7 @@ def read_trials(path: Path, *, with_gold: bool) -> list[Recorded]:
             if None not in (problem.gold, row.gold) and problem.gold != row.gold:
                 raise LabError(f"{place}: the id {row.id!r} came earlier, with another `gold`.")
             problem.gold, problem.choices = problem.gold or row.gold, problem.choices or row.choices
+            problem.digits = problem.digits or row.digits
             problem.trials += row.trials
     if with_gold:
         problems = {name: problem for name, problem in problems.items() if problem.trials}

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from hdflow_worker import Goal, Offer, Vote, decide, read_policy, shipped_policy
 from hdflow_worker.reasoning.policy.rules import SHIPPED
+from hdflow_worker.reasoning.reading.problem import longest_number
 
 CHAIN, PLAIN = Offer("chain"), Offer("plain")
 NARRATED, CALCULATION = Offer("narrated", "program"), Offer("calculation", "program")
@@ -40,15 +41,17 @@ def test_two_drafts_that_agree_end_an_easy_job(policy):
     assert set(used) <= set(DRAFTS)
 
 
-@pytest.mark.parametrize(("effort", "length"), [("low", 0.3), ("medium", 0.8), ("high", 3)])
+@pytest.mark.parametrize(("effort", "length"), [("medium", 0.8), ("high", 3)])
 def test_thinking_is_next_when_drafts_disagree(policy, effort, length):
     _, used = play(policy, [*DRAFTS, THINKING, WORKFLOW], lambda _, count: str(count), length=length, effort=effort)
     assert used.index(THINKING) == 2
 
 
-def test_measured_thinking_is_not_bought_where_long_drafts_disagree():
-    _, used = play(shipped_policy("smollm3"), [*DRAFTS, THINKING], lambda _, count: str(count), length=4)
-    assert THINKING not in used
+@pytest.mark.parametrize(("effort", "trials"), [("low", 2), ("medium", 3)])
+def test_only_low_effort_stops_on_a_coin_toss(effort, trials):
+    offers = [*DRAFTS, THINKING]
+    _, used = play(shipped_policy("smollm3"), offers, lambda _, count: str(count % 2), length=4, effort=effort)
+    assert used == [CHAIN, NARRATED, THINKING][:trials]
 
 
 def test_a_lone_answer_gets_a_second_draft(policy):
@@ -56,10 +59,9 @@ def test_a_lone_answer_gets_a_second_draft(policy):
     assert (len(used), len(decision.belief.groups["42"])) == (3, 2)
 
 
-@pytest.mark.parametrize("name", ["general", "smollm3"])
-def test_another_methods_second_verifies_a_lone_answer(name):
+def test_another_methods_second_verifies_a_lone_answer():
     offers = [*DRAFTS, THINKING]
-    decision, used = play(shipped_policy(name), offers, lambda _, count: "42" if count else None, effort="low")
+    decision, used = play(GENERAL, offers, lambda _, count: "42" if count else None, effort="low")
     assert (decision.action, len(set(used) & set(DRAFTS))) == ("accept", 3)
 
 
@@ -163,3 +165,24 @@ def test_a_bad_policy_file_is_refused_with_its_cause(tmp_path, change, says):
 )
 def test_rules_know_their_model_under_an_engines_name_for_it(model, suits):
     assert GENERAL.small.model_copy(update={"model": "HuggingFaceTB/SmolLM3-3B"}).suits(model) == suits
+
+
+@pytest.mark.parametrize("name", ["general", "smollm3"])
+@pytest.mark.parametrize(("digits", "trusted"), [(2, "in words"), (8, "by a program")])
+def test_a_program_is_trusted_with_long_numbers_and_words_with_short_ones(name, digits, trusted):
+    votes = [Vote(NARRATED, "by a program", 130, digits=digits), Vote(CHAIN, "in words", 150, digits=digits)]
+    for order in (votes, votes[::-1]):
+        assert decide(shipped_policy(name), order, [], Goal()).belief.leader == trusted
+
+
+def test_thinking_that_sides_with_nobody_does_not_overrule_the_others():
+    votes = [Vote(CHAIN, "1", 150), Vote(NARRATED, "2", 130), Vote(THINKING, "3", 700)]
+    assert decide(shipped_policy("smollm3"), votes, [], Goal()).belief.leader != "3"
+
+
+@pytest.mark.parametrize(
+    ("text", "digits"),
+    [("Who won?", 0), ("17 pens, 23 boxes", 2), ("$1,234,567.5 or 12", 8), ("2,000,000 at 0.05", 1), ("1,2,3", 1)],
+)
+def test_the_longest_number_is_counted_without_its_outer_zeros(text, digits):
+    assert longest_number(text) == digits

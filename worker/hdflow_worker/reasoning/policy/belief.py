@@ -14,6 +14,8 @@ SHORTEST_LOG_RATIO, LONGEST_LOG_RATIO = -1.5, 2
 """A trial that is far from its method's usual length says no more than one at these distances."""
 LOGPROB_UNIT, MOST_LOGPROB_UNITS = 0.1, 3
 """About how far trials differ in their mean log-probability, so that its weight is on the scale of the others."""
+LONG_DIGITS = 5
+"""About where a small model begins to slip when it calculates in words."""
 
 
 class Belief(NamedTuple):
@@ -51,8 +53,10 @@ def evidence(rules: Rules, votes: Sequence[Vote], choices: int | None, small: Be
     groups = by_candidate(votes)
     # The small model's other answers count for nothing, unless the larger model gives them too.
     earlier = {name: p for name, p in small.chances.items() if name in groups or name == small.leader} if small else {}
+    is_contested = any(vote.method.is_draft for group in groups.values() for vote in group)
     candidates = {
-        candidate: _features(rules, groups.get(candidate, [])) | {"small_model": earlier.get(candidate, 0.0)}
+        candidate: _features(rules, groups.get(candidate, []), is_contested)
+        | {"small_model": earlier.get(candidate, 0.0)}
         for candidate in groups | earlier
     }
     methods = {vote.method for group in groups.values() for vote in group}
@@ -104,8 +108,9 @@ def length(rules: Rules, votes: Sequence[Vote]) -> float:
     return max(SHORTEST_LOG_RATIO, min(_mean(ratios), LONGEST_LOG_RATIO))
 
 
-def _features(rules: Rules, votes: Sequence[Vote]) -> Features:
+def _features(rules: Rules, votes: Sequence[Vote], is_contested: bool) -> Features:
     methods = {vote.method for vote in votes}
+    kinds = {method.kind for method in methods}
     count = log2(1 + len(votes))
     is_guessable = any(vote.is_guessable for vote in votes)
     logprobs = [
@@ -116,12 +121,20 @@ def _features(rules: Rules, votes: Sequence[Vote]) -> Features:
     return {
         "votes": count,
         "methods": log2(len(methods) or 1),
-        "kinds": log2(len({method.kind for method in methods}) or 1),
+        "kinds": log2(len(kinds) or 1),
         "guessable": is_guessable,
         "guessable_votes": is_guessable * count,
         "length": length(rules, votes),
         "logprob": max(-MOST_LOGPROB_UNITS, min(_mean(logprobs) / LOGPROB_UNIT, MOST_LOGPROB_UNITS)),
+        "long_numbers": _long_numbers(votes) * (("program" in kinds) - ("words" in kinds)),
+        "lone_thinking": is_contested and kinds == {"thinking"},
     }
+
+
+def _long_numbers(votes: Sequence[Vote]) -> float:
+    """From -1 to 1. It is 0 for a problem with no numbers."""
+    digits = max((vote.digits for vote in votes), default=0)
+    return digits and max(-1, min((digits - LONG_DIGITS) / 2, 1))
 
 
 def _score(weights: Part, features: Features) -> float:

@@ -60,7 +60,8 @@ def decide(
     elif larger.used:
         methods = larger.worthwhile(effort) or ((larger.best() or small.best()) if is_short and not running else ())
     else:
-        methods = small.worthwhile(effort) or small.due(agreed, effort)
+        tie_break = () if agreed or goal.effort == "low" else small.tie_break()
+        methods = tie_break or small.worthwhile(effort) or small.due(agreed, effort)
         if not methods and is_untested:
             methods = small.only_drafts().best()
         if not methods and not running:

@@ -48,6 +48,10 @@ class CandidateWeights(Part):
     guessable_votes: Weight
     length: Weight
     logprob: Weight
+    long_numbers: Weight = 0
+    """For a program and against words where the problem's numbers are long, and the other way where they are short."""
+    lone_thinking: Weight = 0
+    """Thinking that sides with no other trial."""
     small_model: Weight
 
 

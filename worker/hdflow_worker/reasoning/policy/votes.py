@@ -36,6 +36,8 @@ class Vote(NamedTuple):
     """A fingerprint of the program that printed the answer."""
     logprob: float | None = None
     """The mean log-probability of the trial's tokens."""
+    digits: int = 0
+    """Those of the problem's longest number."""
 
 
 def by_candidate(votes: Iterable[Vote]) -> dict[Hashable, list[Vote]]:

@@ -69,3 +69,9 @@ class Problem:
         text = self.text.translate(SWAPPED) if self.conventions.decimal_comma else self.text
         written = re.findall(r"(?<![\w.])-?(?:(?:\d{1,3}(?:,\d{3})+|\d+)(?:\.\d+|/[1-9]\d*)?|\.\d+)", text)
         return {Fraction(number.replace(",", "")) for number in set(written) if len(number) < 100}
+
+
+def longest_number(text: str) -> int:
+    """How many digits it has, apart from the zeros at its ends, which make no sum harder."""
+    numbers = re.findall(r"\d+(?:,\d{3})*(?:\.\d+)?", ends_of(text, END_CHARACTERS))
+    return max((len(re.sub(r"\D", "", number).strip("0")) for number in numbers), default=0)

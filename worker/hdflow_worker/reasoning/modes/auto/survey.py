@@ -26,6 +26,7 @@ async def survey(context: Context, ballot: Ballot, samples: Mapping[str, int]) -
             guessable=vote.is_guessable,
             program=vote.program,
             logprob=None if vote.logprob is None else round(vote.logprob, 4),
+            digits=vote.digits,
             choices=len(context.answer.options) or None,
         )
 

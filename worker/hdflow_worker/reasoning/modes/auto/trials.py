@@ -10,6 +10,7 @@ from typing import Any
 
 from hdflow.errors import JobError
 from hdflow_worker.reasoning.policy.votes import LARGER_PREFIX, Offer, Vote
+from hdflow_worker.reasoning.reading.problem import longest_number
 from hdflow_worker.reasoning.reading.program import fingerprint
 from hdflow_worker.reasoning.runtime.budget import patience_s, trial_limit
 from hdflow_worker.reasoning.runtime.context import Context
@@ -43,6 +44,7 @@ class Trials:
             if each.kind != "workflow"
         }
         self._fingerprint = cache(fingerprint)
+        self._digits = longest_number(context.prompt.problem)
 
     @property
     def left(self) -> int:
@@ -87,6 +89,7 @@ class Trials:
             is_guessable=candidate is not None and self._context.answer.is_guessable(candidate),
             program=self._fingerprint(trial.code) if trial.code else None,
             logprob=journal.logprob_of.get(trial.name),
+            digits=self._digits,
         )
 
     async def _run(self, offer: Offer, name: str, sampled: bool, may_mend: bool) -> None:
