@@ -33,7 +33,7 @@ from hdflow_cli.row_flags import (
 from hdflow_cli.terminal import printable
 
 if TYPE_CHECKING:
-    from hdflow_lab.evaluation.summary import Summary
+    from hdflow_lab.evaluation.commands import Evaluated
 
 PEER, REPORT = "Another server", "Report"
 MODE_HELP = (
@@ -91,6 +91,9 @@ def evaluate(
     openai_model: Annotated[str | None, flag(PEER, "The model to ask for. Else its first.", "NAME")] = None,
     openai_field: Annotated[list[str] | None, flag(PEER, "A field of the body, such as n=8.", "NAME=VALUE")] = None,
     openai_name: Annotated[str | None, flag(PEER, "Its name in the report. Else the model's.", "NAME")] = None,
+    precision: Annotated[
+        float, flag(REPORT, "Name a threshold above which this share of answers is right.", "0..1", min=0.5, max=0.9999)
+    ] = 0.9,
     common: Annotated[bool, flag(REPORT, "Count only problems that every mode has.", None, "--common")] = False,
     regrade: Annotated[bool, flag(REPORT, "Grade run folders anew, with no model.", None, "--regrade")] = False,
     publish: Annotated[Path | None, flag(REPORT, "Keep a copy here that has no problem's text.", "DIR")] = None,
@@ -115,6 +118,7 @@ def evaluate(
     runs = [Path(source) for source in sources if is_run_folder(Path(source)) and (regrade or source not in BENCHMARKS)]
     shared = inputs(instructions, labels, documents, schema, files, proposed_answer)
     sandbox = Sandbox(sandbox_url, os.environ.get("HDFLOW_SANDBOX_TOKEN"))
+    how: dict[str, Any] = {"common": common, "publish": publish, "precision": precision}
     try:
         if runs or regrade:
             _refuse_if(len(runs) < len(sources), "To report or regrade, name only run folders: each has a run.json.")
@@ -124,10 +128,9 @@ def evaluate(
             _refuse_if(len(runs) > 1 and not out, "Give --out for the report on several runs.")
             _refuse_if(len(runs) > 1 and publish, "--publish copies one run.")
             out = out or runs[0]
-            reporting = commands.report(
-                runs, out, sandbox, modes=modes, first=sample, regrade=regrade, common=common, publish=publish
+            _show(
+                uvloop.run(commands.report(runs, out, sandbox, modes=modes, first=sample, regrade=regrade, **how)), out
             )
-            _show(uvloop.run(reporting), out)
             return
         selection = Selection(
             sources, data_dir, paper, subset or (), exclude or (), sample, seed, layout(column, sheet, FIELDS), shared
@@ -161,12 +164,7 @@ def evaluate(
             min_confidence=min_confidence,
             **shared,
         )
-        how: dict[str, Any] = {
-            "concurrency": concurrency,
-            "retry_errors": retry_errors,
-            "common": common,
-            "publish": publish,
-        }
+        how |= {"concurrency": concurrency, "retry_errors": retry_errors}
         _show(uvloop.run(commands.evaluate(problems, target, settings, out, sandbox, **how)), out)
     except (LabError, OSError) as error:
         raise CommandError(printable(str(error))) from error
@@ -188,7 +186,7 @@ def _sources_and_modes(arguments: list[str], flags: list[str]) -> tuple[list[str
     return sources, list(dict.fromkeys(name.lower() if name.lower() in get_args(ModeName) else name for name in names))
 
 
-def _show(summaries: "dict[str, Summary]", out: Path) -> None:
+def _show(evaluated: "Evaluated", out: Path) -> None:
     from rich import box
     from rich.console import Console
     from rich.table import Column, Table
@@ -197,9 +195,10 @@ def _show(summaries: "dict[str, Summary]", out: Path) -> None:
 
     console = Console(markup=False, highlight=False, emoji=False)
     # Modes are columns here, since a terminal is narrow and the figures are many.
-    modes, others = tables.modes(summaries), (tables.confidence(summaries), tables.verification(summaries))
+    modes = tables.modes(summaries := evaluated.summaries)
+    others = tables.fields, tables.refusals, tables.confidence, tables.thresholds, tables.verification
     headings, *rows = map(list, zip(modes.headings, *modes.rows, strict=True))
-    for shown in (tables.Table(headings, 1, rows), *others):
+    for shown in (tables.Table(headings, 1, rows), *(other(summaries) for other in others)):
         columns = (
             Column(printable(name), justify="left" if at < shown.labels else "right", overflow="fold")
             for at, name in enumerate(shown.headings)
@@ -210,5 +209,9 @@ def _show(summaries: "dict[str, Summary]", out: Path) -> None:
         if shown.rows:
             console.print(table)
     page = f"Subjects, the plot and every trace: {out / 'report.html'}"
-    for note in (*findings.verdict(summaries), *findings.notes(summaries), page):
-        console.print(printable(note), soft_wrap=True)
+    for part in findings.verdict, findings.confidence, findings.threshold, findings.notes:
+        for sentence in part(summaries):
+            console.print(printable(sentence), soft_wrap=True)
+    console.print(printable(page), soft_wrap=True)
+    if evaluated.is_failure:
+        raise typer.Exit(1)

@@ -32,11 +32,13 @@ def replay(
         from hdflow_lab.calibration.replay import replay as replay_case
         from hdflow_lab.calibration.trial_file import read_trials
         from hdflow_lab.errors import LabError
+        from hdflow_lab.folders import refuse_folder
         from hdflow_lab.journal import replace
         from hdflow_worker import read_policy
 
     refuse_overwriting(out, file, policy)
     try:
+        refuse_folder(file, "a file of trials, which `hdflow calibrate --url` makes")
         problems = read_trials(file, with_gold=False)
         chosen = read_policy(policy) if policy else rows.default_policy(problems, larger_model)
         models = rows.models_for(chosen, problems, larger_model)
@@ -51,6 +53,9 @@ def replay(
     typer.echo(
         printable(f"Replayed {len(replays):,} problems with the policy {chosen.name}: {tokens:,.0f} tokens each.")
     )
+    if min_confidence:
+        short = sum((replayed.confidence or 0) < min_confidence for _, replayed in replays)
+        typer.echo(f"{short:,} of them ({short / len(replays):.1%}) fall short of a confidence of {min_confidence}.")
     if models.larger:
         passed_up = sum(replayed.is_passed_up for _, replayed in replays)
         typer.echo(printable(f"{passed_up:,} went from {models.small} up to {models.larger}."))

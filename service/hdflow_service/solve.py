@@ -30,6 +30,7 @@ _EXAMPLES = {
         value={
             "problem": "Find a positive integer whose square ends in 444.",
             "check": "def check(answer):\n    return int(answer) > 0 and int(answer) ** 2 % 1000 == 444",
+            "max_tokens": 4000,
         },
     ),
 }

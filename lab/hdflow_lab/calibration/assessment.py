@@ -7,10 +7,11 @@ from itertools import chain
 from statistics import fmean
 from typing import NamedTuple
 
+from hdflow.certifying import Claim
 from hdflow_lab.calibration.cases import Case, Models
 from hdflow_lab.calibration.fitting import fit
 from hdflow_lab.calibration.replay import replay
-from hdflow_lab.evaluation.confidence import Claim, calibration_error
+from hdflow_lab.evaluation.confidence import calibration_error
 from hdflow_worker import Policy, Vote
 
 FOLDS = 4

@@ -5,7 +5,7 @@ from contextlib import AsyncExitStack, ExitStack, aclosing
 from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryFile
-from typing import Any
+from typing import Any, NamedTuple
 
 import httpx
 from pydantic import ValidationError
@@ -19,6 +19,7 @@ from hdflow_lab.evaluation.runner import Runner, require_sound_checks
 from hdflow_lab.evaluation.solvers import ServiceSolver, Solver, Submitter
 from hdflow_lab.evaluation.stored import PeerSettings, Settings
 from hdflow_lab.evaluation.summary import Summary
+from hdflow_lab.evaluation.thresholds import PRECISION
 from hdflow_lab.evaluation.variants import Variant
 from hdflow_lab.grading.dates import has_unclear_order
 from hdflow_lab.problems import Problem, digest
@@ -81,6 +82,12 @@ class Peer:
         return [PeerSolver(client, url, self.name or model, peer, settings.inputs)]
 
 
+class Evaluated(NamedTuple):
+    summaries: dict[str, Summary]
+    is_failure: bool
+    """Whether every job failed, in a mode that was just run or in all that were reported on."""
+
+
 async def evaluate(
     problems: Sequence[Problem],
     target: Service | Peer,
@@ -92,7 +99,8 @@ async def evaluate(
     retry_errors: bool = False,
     common: bool = False,
     publish: Path | None = None,
-) -> dict[str, Summary]:
+    precision: float = PRECISION,
+) -> Evaluated:
     """Runs, or resumes, and then reports on all that the folder holds."""
     async with sandbox, AsyncExitStack() as stack:
         solvers = await target.solvers(settings, stack)
@@ -110,7 +118,8 @@ async def evaluate(
             runner = Runner(folder, sandbox, log_console(), concurrency, retry_errors, publication or None, ahead.add)
             await runner.run(problems, settings, solvers)
             runs = await load_runs([folder], sandbox, common=common, known=ahead.outcomes)
-            return write_report(runs, out, ahead.trace)
+            summaries = write_report(runs, out, precision, ahead.trace)
+            return Evaluated(summaries, any(summaries[solver.name].has_only_failures for solver in solvers))
 
 
 async def report(
@@ -123,7 +132,8 @@ async def report(
     regrade: bool = False,
     common: bool = False,
     publish: Path | None = None,
-) -> dict[str, Summary]:
+    precision: float = PRECISION,
+) -> Evaluated:
     """Reports on saved runs, with no model."""
     folders = [RunFolder(path) for path in paths]
     async with sandbox:
@@ -133,7 +143,8 @@ async def report(
                 folder.forget_grades()
             if publish:
                 await Publication(publish, folders[0], sandbox).write()
-            return write_report(await load_runs(folders, sandbox, modes, common, first), out)
+            summaries = write_report(await load_runs(folders, sandbox, modes, common, first), out, precision)
+            return Evaluated(summaries, all(summary.has_only_failures for summary in summaries.values()))
 
 
 def _shown(url: str) -> str:

@@ -1,19 +1,17 @@
 """How well the confidence that a mode states foretells that its answer is right."""
 
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Sequence
 from statistics import fmean
 
 from pydantic import BaseModel
 
+from hdflow.certifying import Claim
 from hdflow_lab.evaluation.intervals import Interval, wilson
 
 EDGES = 0.0, 0.5, 0.7, 0.9, 1.0
 """Few bands, since an evaluation has few answers to put in each."""
-
-Claim = tuple[float, bool]
-"""An answer's confidence, and whether it was right."""
 
 
 class Band(BaseModel):
@@ -31,6 +29,8 @@ class Reliability(BaseModel):
     answers: int
     """Those that came with a confidence."""
     calibration_error: float
+    auroc: float | None
+    """The chance that a right answer has a higher confidence than a wrong one. Null unless there are both."""
     bands: list[Band]
     """Those that have answers, from the least sure up."""
 
@@ -42,7 +42,9 @@ def reliability(claims: Sequence[Claim]) -> Reliability | None:
     for claim in claims:
         found[bisect_right(EDGES[1:-1], claim[0])].append(claim)
     bands = [_band(EDGES[at], EDGES[at + 1], found[at]) for at in sorted(found)]
-    return Reliability(answers=len(claims), calibration_error=calibration_error(claims), bands=bands)
+    return Reliability(
+        answers=len(claims), calibration_error=calibration_error(claims), auroc=auroc(claims), bands=bands
+    )
 
 
 def calibration_error(claims: Sequence[Claim]) -> float:
@@ -51,6 +53,13 @@ def calibration_error(claims: Sequence[Claim]) -> float:
     for confidence, right in claims:
         gaps[min(int(confidence * 10), 9)] += confidence - right
     return sum(map(abs, gaps.values())) / max(len(claims), 1)
+
+
+def auroc(claims: Sequence[Claim]) -> float | None:
+    """A tie counts as a half."""
+    wrong = sorted(confidence for confidence, right in claims if not right)
+    beaten = [bisect_left(wrong, confidence) + bisect_right(wrong, confidence) for confidence, right in claims if right]
+    return fmean(beaten) / 2 / len(wrong) if wrong and beaten else None
 
 
 def _band(least: float, most: float, claims: Sequence[Claim]) -> Band:

@@ -8,10 +8,13 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from hdflow.certifying import Claim
 from hdflow_lab.evaluation.confidence import Reliability, reliability
 from hdflow_lab.evaluation.intervals import Interval, paired, ratio, wilson
 from hdflow_lab.evaluation.outcomes import ModeRun, Outcome
+from hdflow_lab.evaluation.parts import FieldFigures, Refusals, field_figures, refusals
 from hdflow_lab.evaluation.stored import VERSION, PeerSettings, Settings
+from hdflow_lab.evaluation.thresholds import PRECISION, Thresholds, thresholds
 
 
 class Difference(BaseModel):
@@ -66,6 +69,9 @@ class Figures(BaseModel):
     routes: dict[str, int]
     rungs: dict[int, int]
     confidence: Reliability | None
+    fields: dict[str, FieldFigures]
+    """Where the golds are JSON: `all`, and each field by its pointer."""
+    refusals: Refusals | None
     verified_by: dict[str, Verification]
     """Final answers, by what the result says verified them, and `any`."""
     verdicts: dict[str, Verification]
@@ -76,6 +82,7 @@ class Summary(Figures):
     version: int = VERSION
     against: dict[str, Difference]
     """From each other mode with which it shares a problem."""
+    thresholds: Thresholds | None
     pending: int
     unbroken: int
     """How many problems from the first on have a result, with no gap. Among these, quick ones are not favoured."""
@@ -89,12 +96,16 @@ class Summary(Figures):
     """The mode's own fields, which win over `settings`."""
     subjects: dict[str, Figures]
 
+    @property
+    def has_only_failures(self) -> bool:
+        return self.errors + self.timeouts == self.problems
 
-def summarise(runs: Sequence[ModeRun]) -> dict[str, Summary]:
-    return {run.name: _summary(run, runs) for run in runs}
+
+def summarise(runs: Sequence[ModeRun], precision: float = PRECISION) -> dict[str, Summary]:
+    return {run.name: _summary(run, runs, precision) for run in runs}
 
 
-def _summary(run: ModeRun, runs: Sequence[ModeRun]) -> Summary:
+def _summary(run: ModeRun, runs: Sequence[ModeRun], precision: float) -> Summary:
     first = None if run is runs[0] else runs[0]
     outcomes = list(run.outcomes.values())
     differences = (_difference(outcomes, other) for other in runs if other is not run)
@@ -108,6 +119,7 @@ def _summary(run: ModeRun, runs: Sequence[ModeRun]) -> Summary:
     return Summary(
         **dict(_figures(outcomes, first)),
         against={difference.against: difference for difference in differences if difference},
+        thresholds=thresholds(_claims(outcomes), precision),
         pending=run.pending,
         unbroken=len(list(takewhile(run.outcomes.__contains__, run.folder.problems))),
         left_out=run.left_out,
@@ -145,12 +157,16 @@ def _figures(outcomes: list[Outcome], first: ModeRun | None) -> Figures:
         median_s=median(times_s) if times_s else None,
         routes={route: sum(result.route == route for result in results) for route in ("fast", "slow")},
         rungs=Counter(result.rung for result in results if result.rung),
-        confidence=reliability(
-            [(each.result.confidence, each.right) for each in outcomes if each.result.confidence is not None]
-        ),
+        confidence=reliability(_claims(outcomes)),
+        fields=field_figures(outcomes),
+        refusals=refusals(outcomes),
         verified_by=_verified_by(outcomes),
         verdicts=_verdicts(outcomes),
     )
+
+
+def _claims(outcomes: list[Outcome]) -> list[Claim]:
+    return [(each.result.confidence, each.right) for each in outcomes if each.result.confidence is not None]
 
 
 def _error_code(outcome: Outcome) -> str:

@@ -1,6 +1,7 @@
 """Writes the report's files."""
 
 import json
+from collections import Counter
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -22,7 +23,9 @@ _TEMPLATES = jinja2.Environment(
     lstrip_blocks=True,
     keep_trailing_newline=True,
 )
-_TEMPLATES.filters.update(percent=tables.percent, plain=words.plain, count="{:,.0f}".format, calls=calls.written)
+_TEMPLATES.filters.update(
+    percent=tables.percent, sureness=tables.sureness, plain=words.plain, count="{:,.0f}".format, calls=calls.written
+)
 _TEMPLATES.globals.update(findings=findings, tables=tables, trials=traces.trials)
 
 
@@ -35,22 +38,25 @@ def stored_trace(run: ModeRun, outcome: Outcome) -> str:
 
 
 def write_report(
-    runs: Sequence[ModeRun], out: Path, trace: Callable[[ModeRun, Outcome], str] = stored_trace
+    runs: Sequence[ModeRun], out: Path, precision: float, trace: Callable[[ModeRun, Outcome], str] = stored_trace
 ) -> dict[str, Summary]:
     """Writes `summary.json`, `plot.svg` and `report.html`. The page is streamed, one trace in memory at a time."""
-    summaries = summarise(runs)
+    summaries = summarise(runs, precision)
     figures = {name: summary.model_dump(mode="json") for name, summary in summaries.items()}
     replace(out / "summary.json", [json.dumps(figures, indent=2), "\n"])
     laid_out = plot.lay_out(summaries, plot.WIDE)
     replace(out / "plot.svg", _TEMPLATES.get_template("plot.svg").generate(plot=laid_out))
+    problems = {id: problem for run in runs for id, problem in run.folder.problems.items() if id in run.outcomes}
+    shown_by = {id: _filters_of(runs, id) for id in problems}
     page = _TEMPLATES.get_template("report.html").generate(
         title=out.resolve().name,
         runs=runs,
         trace=trace,
-        filters_of=_filters_of,
+        shown_by=shown_by,
+        matches=Counter(name for names in shown_by.values() for name in names),
         summaries=summaries,
         plots={"wide": laid_out, "narrow": plot.lay_out(summaries, plot.NARROW)},
-        problems={id: problem for run in runs for id, problem in run.folder.problems.items() if id in run.outcomes},
+        problems=problems,
     )
     replace(out / "report.html", page)
     return summaries

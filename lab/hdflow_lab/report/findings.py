@@ -2,11 +2,25 @@
 
 from collections.abc import Iterator
 
+from hdflow.certifying import RISK
 from hdflow_lab.evaluation.summary import Difference, Summary
-from hdflow_lab.report.tables import percent, points_between, share_with_interval, times
+from hdflow_lab.report.tables import percent, points_between, share_with_interval, sureness, times
+
+_TOO_OFTEN_WRONG = "even the surest third of its answers is wrong too often"
 
 
 def verdict(summaries: dict[str, Summary]) -> list[str]:
+    """A mode whose every job failed was not measured, so it neither wins nor loses."""
+    measured = {name: summary for name, summary in summaries.items() if not summary.has_only_failures}
+    if not measured:
+        return ["Every job failed, so nothing was measured."]
+    failures = [f"Every job of {name} failed, so it was not measured." for name in summaries if name not in measured]
+    if len(measured) > 1 and not any(summary.right for summary in measured.values()):
+        return ["No mode was right on any problem.", *failures]
+    return _ranking(measured) + failures
+
+
+def _ranking(summaries: dict[str, Summary]) -> list[str]:
     """The first sentence sets the best mode against the baseline, or against the next best if it is the baseline."""
     ranked = sorted(summaries, key=lambda name: (-summaries[name].accuracy, summaries[name].completion_tokens))
     name, best = ranked[0], summaries[ranked[0]]
@@ -36,7 +50,25 @@ def confidence(summaries: dict[str, Summary]) -> Iterator[str]:
             yield (
                 f"The confidence of {name} was off by {100 * found.calibration_error:.1f} points on average. "
                 f"Of its answers at {top.least:.0%} or more, {top.right:,} of {top.answers:,} were right."
+            ) + ("" if found.auroc is None else f" It tells right from wrong with an AUROC of {found.auroc:.2f}.")
+
+
+def threshold(summaries: dict[str, Summary]) -> Iterator[str]:
+    for name, summary in summaries.items():
+        if not (found := summary.thresholds):
+            continue
+        aim = f"{100 * found.precision:g}%"
+        if (safe := found.safe) and found.bound:
+            yield (
+                f"To be right on {aim} of what you accept from {name}, accept a confidence of {safe.least} or more. "
+                f"That keeps {percent(safe.kept / summary.problems)} of these problems, with {safe.right:,} of "
+                f"{safe.kept:,} right. On problems like them, at least {sureness(found.bound)} would be, with "
+                f"{1 - RISK:.0%} confidence."
             )
+        else:
+            needed = found.answers_needed
+            why = f"it would take about {needed:,} answers like these to show one" if needed else _TOO_OFTEN_WRONG
+            yield f"No threshold is safe for {name}, if {aim} of what you accept must be right: {why}."
 
 
 def notes(summaries: dict[str, Summary]) -> Iterator[str]:
@@ -52,7 +84,7 @@ def notes(summaries: dict[str, Summary]) -> Iterator[str]:
             yield f"{name} has failures, which count as wrong: {codes}. --retry-errors runs them again."
         if summary.cut_short:
             yield f"{name} was cut short by its budget or deadline on {summary.cut_short} of its problems."
-        if not summary.completion_tokens and summary.errors + summary.timeouts < summary.problems:
+        if not summary.completion_tokens and not summary.has_only_failures:
             yield f"{name} did not count its tokens, so they show as 0."
         if name != first and (shared := summary.paired.problems if summary.paired else 0) != summary.problems:
             yield f"{name} is paired with {first} on {shared} shared problems."

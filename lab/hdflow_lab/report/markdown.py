@@ -13,6 +13,9 @@ PARTS: dict[str, Callable[[dict[str, Summary]], tables.Table | Iterable[str]]] =
     "pairs": tables.pairs,
     "verified": tables.verification,
     "confidence": tables.confidence,
+    "thresholds": tables.thresholds,
+    "fields": tables.fields,
+    "refusals": tables.refusals,
     "subjects": tables.subjects,
     "notes": findings.notes,
 }

@@ -2,14 +2,18 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from decimal import ROUND_FLOOR, Decimal
 from itertools import combinations, compress
 
+from hdflow_lab.evaluation.confidence import Reliability
 from hdflow_lab.evaluation.intervals import Interval
+from hdflow_lab.evaluation.parts import Share
 from hdflow_lab.evaluation.summary import Difference, Figures, Summary, Verification
 from hdflow_lab.report.words import plain
 
 NOTHING = "-"
 _INDENT = "\N{NO-BREAK SPACE}" * 3
+_RELIABILITY = "AUROC of the confidence", "Calibration error"
 _ACCEPTANCE = "Accepted", "Right, of those accepted", "Accepted, of those right"
 
 
@@ -22,7 +26,13 @@ class Table:
 
 
 def percent(share: float | None) -> str:
-    return NOTHING if share is None else f"{share:.1%}"
+    """Only all is 100%, and only none is 0%."""
+    return NOTHING if share is None else f"{min(max(share, 0.001), 0.999) if 0 < share < 1 else share:.1%}"
+
+
+def sureness(confidence: float) -> str:
+    """Rounded down, so that no answer looks surer than it was."""
+    return f"{(100 * Decimal(str(confidence))).quantize(Decimal('0.1'), ROUND_FLOOR)}".removesuffix(".0") + "%"
 
 
 def share_with_interval(share: float | None, interval: Interval | None, lead: str = "") -> str:
@@ -73,6 +83,50 @@ def confidence(summaries: dict[str, Summary]) -> Table:
     return _table(["Mode", "Confidence", "Answers", "Expected to be right", "Were right"], 2, rows)
 
 
+def thresholds(summaries: dict[str, Summary]) -> Table:
+    rows = [
+        [
+            name,
+            f"{each.least} or more" + " (safe)" * (each == found.safe) if each.least or each == found.safe else "any",
+            f"{each.kept:,} of {summary.problems:,}",
+            percent(each.kept / summary.problems),
+            share_with_interval(each.right / each.kept, each.interval),
+        ]
+        for name, summary in summaries.items()
+        if (found := summary.thresholds)
+        for each in found.each
+    ]
+    return _table(["Mode", "Confidence", "Kept", "Share kept", "Right, of those kept"], 2, rows)
+
+
+def fields(summaries: dict[str, Summary]) -> Table:
+    names = dict.fromkeys(field for summary in summaries.values() for field in summary.fields)
+    rows = [
+        [field, name, *_counted(found.right), *_reliable(found.confidence)]
+        for field in names
+        for name, summary in summaries.items()
+        if (found := summary.fields.get(field))
+    ]
+    return _table(["Field", "Mode", "Right", "Accuracy", *_RELIABILITY], 2, rows)
+
+
+def refusals(summaries: dict[str, Summary]) -> Table:
+    rows = [
+        [name, *_counted(found.unanswerable_refused), *_counted(found.answerable_answered)]
+        for name, summary in summaries.items()
+        if (found := summary.refusals)
+    ]
+    return _table(
+        ["Mode", "Unanswerable ones refused", "Share refused", "Answerable ones answered", "Share answered"], 1, rows
+    )
+
+
+def confidence_by_subject(summaries: dict[str, Summary]) -> Table:
+    found = (each for each in _by_subject(summaries, finest=False) if each[2].confidence)
+    rows = [[subject, name, *_reliable(figures.confidence)] for subject, name, figures in found]
+    return _table(["Subject", "Mode", *_RELIABILITY], 2, rows)
+
+
 def verification(summaries: dict[str, Summary]) -> Table:
     rows = [[name, *cells] for name, summary in summaries.items() for cells in _acceptance(summary.verified_by)]
     return _table(["Mode", "Verified by", *_ACCEPTANCE], 2, rows)
@@ -110,6 +164,20 @@ def _by_subject(summaries: dict[str, Summary], finest: bool) -> Iterator[tuple[s
         for name, summary in summaries.items():
             if subject in summary.subjects:
                 yield label, name, summary.subjects[subject]
+
+
+def _counted(found: Share | None) -> list[str]:
+    return (
+        [f"{found.count:,} of {found.of:,}", share_with_interval(found.share, found.interval)]
+        if found
+        else [NOTHING] * 2
+    )
+
+
+def _reliable(found: Reliability | None) -> list[str]:
+    if not found:
+        return [NOTHING] * 2
+    return [NOTHING if found.auroc is None else f"{found.auroc:.2f}", f"{100 * found.calibration_error:.1f} points"]
 
 
 def _acceptance(kinds: dict[str, Verification]) -> Iterator[list[str]]:

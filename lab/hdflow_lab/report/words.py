@@ -67,7 +67,12 @@ _WORDS = {
         "no_answer": "there was no answer to judge",
     },
     "trial": {"triage": "First look"},
-    "rung": {"1": "only short drafts", "2": "more trials or thinking", "3": "the larger model"},
+    "rung": {
+        "0": "only the preset's classifier",
+        "1": "only its first calls",
+        "2": "more trials or thinking",
+        "3": "the larger model",
+    },
     "ending": {
         "length": "cut off at its token limit",
         "repetition": "stopped for repeating itself",
