@@ -88,7 +88,7 @@ def batch(
     except (LabError, OSError) as error:
         kept = "\nThe answers so far are kept. Give the same command to go on." * any(job.progress.glob("results/*"))
         raise CommandError(printable(str(error)) + kept) from error
-    counts = ", ".join(f"{ends[end]:,} {end}" for end in ("answered", "unanswered", "failed"))
+    counts = ", ".join(f"{ends[end]:,} {end}" for end in dict.fromkeys(["answered", "unanswered", "failed", *ends]))
     typer.echo(printable(f"Wrote {ends.total():,} rows to {out}: {counts}."))
     if ends["failed"]:
         typer.echo("Each row that failed says why. --retry-errors runs them again.")

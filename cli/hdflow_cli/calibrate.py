@@ -11,6 +11,7 @@ from typer import Argument, Option
 
 from hdflow_cli.errors import CommandError
 from hdflow_cli.extras import needs
+from hdflow_cli.input_flags import Documents, Files, Instructions, Labels, ProposedAnswer, Schema, inputs
 from hdflow_cli.replay import LargerModel, refuse_overwriting
 from hdflow_cli.row_flags import (
     SERVICE,
@@ -30,7 +31,11 @@ from hdflow_cli.terminal import printable
 if TYPE_CHECKING:
     from hdflow_lab.problems import Problem
 
-FILE_HELP = "Trials, as JSON Lines, perhaps gzipped. With --url, problems with answers, as for `hdflow eval`."
+FILE_HELP = (
+    "With --url, problems with answers, as for `hdflow eval`. Else trials, as JSON Lines, perhaps gzipped, or the "
+    "folder of an evaluation of labels, records, passages or proposed answers."
+)
+NEEDED = "a file of problems with their answers, and --url, or else the file of trials that it then makes"
 SAMPLES_HELP = (
     "Trials of each method of a kind, or of one method. Else words=2, program=2, thinking=1, workflow=1 and larger=1."
 )
@@ -51,20 +56,30 @@ def calibrate(
     concurrency: Concurrency = 16,
     column: Columns = None,
     sheet: Sheet = None,
+    instructions: Instructions = None,
+    labels: Labels = None,
+    documents: Documents = None,
+    schema: Schema = None,
+    files: Files = None,
+    proposed_answer: ProposedAnswer = None,
 ) -> None:
     """Fit a policy to a model's trials, and show how far its confidence can be trusted."""
     with needs("eval"):
-        from hdflow_lab.calibration.cases import cases_of, models_in
-        from hdflow_lab.calibration.fitting import fit
-        from hdflow_lab.calibration.report import report
+        from hdflow_lab.calibration.policies import fitted, scores_in_run
         from hdflow_lab.calibration.trial_file import read_trials
         from hdflow_lab.errors import LabError
+        from hdflow_lab.evaluation.folder import is_run_folder
+        from hdflow_lab.folders import refuse_folder
         from hdflow_lab.journal import replace
 
     refuse_overwriting(out, file, trials)
-    if not url and any((api_key, preset, trials, samples, option, max_tokens, timeout, column, sheet)):
+    shared = inputs(instructions, labels, documents, schema, files, proposed_answer)
+    if not url and any((api_key, preset, trials, samples, option, max_tokens, timeout, column, sheet, shared)):
         raise CommandError("Those flags are for making trials, which needs --url.")
     try:
+        recorded = asyncio.run(scores_in_run(file)) if is_run_folder(file) and not url else []
+        if not recorded:
+            refuse_folder(file, NEEDED)
         if url:
             from hdflow_lab.problem_file import FIELDS, read_problems
             from hdflow_lab.problems import identified
@@ -72,21 +87,19 @@ def calibrate(
             trials = trials or out.with_suffix(".trials.jsonl")
             if trials.resolve() == file.resolve() or trials.suffix == ".gz":
                 raise CommandError("--trials must name a file of its own, which is not gzipped.")
-            problems = identified(read_problems(file, layout=layout(column, sheet, FIELDS)))
+            problems = identified(read_problems(file, layout=layout(column, sheet, FIELDS), shared=shared))
             given = {"model": preset, "max_tokens": max_tokens, "timeout_s": timeout}
-            fields = {name: value for name, value in given.items() if value} | {"options": request_options(option)}
+            fields = {name: value for name, value in given.items() if value} | shared
+            fields["options"] = request_options(option)
             key = api_key or os.environ.get("HDFLOW_API_KEY")
             asyncio.run(_make_trials(problems, url, key, trials, typed_pairs(samples), fields, concurrency))
-        recorded = read_trials(trials or file, with_gold=True)
-        models = models_in(recorded, larger_model)
-        cases = cases_of(recorded, models)
-        policy = fit(cases, models, out.stem)
+        policy, report, models = fitted(recorded or read_trials(trials or file, with_gold=True), out.stem, larger_model)
         replace(out, [policy.to_json()])
     except (LabError, OSError) as error:
         raise CommandError(printable(str(error))) from error
-    for line in report(policy, cases, models):
+    for line in report:
         typer.echo(printable(line))
-    typer.echo(printable(f"\nWrote {out}, a policy for {' up to '.join(filter(None, models))}."))
+    typer.echo(printable(f"\nWrote {out}, a policy for {models}."))
 
 
 async def _make_trials(

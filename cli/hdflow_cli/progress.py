@@ -1,7 +1,11 @@
 """Shows a job in a terminal. A model's words only ever go into `Text`, so they are never read as markup."""
 
+import json
+import math
 import time
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 from typing import Self
 
 from rich.console import Console, Group, RenderableType
@@ -14,6 +18,7 @@ from hdflow.result import Result
 from hdflow_cli.terminal import printable
 
 MOST_CALLS_SHOWN = 6
+MOST_ALTERNATIVES = 2
 TAIL_CHARS = 400
 JUDGES = {"check": "the check", "agreement": "agreement", "self": "the model itself"}
 
@@ -91,19 +96,44 @@ def show_result(result: Result, out: Console, err: Console) -> None:
         if out.is_terminal:
             err.print(Text("Answer: ", "bold"), end="")
         out.print(Text(printable(result.answer), "bold green"), soft_wrap=True)
+    elif result.found is False:
+        err.print(Text("The documents do not say.", "bold yellow"))
     elif result.status == "succeeded":
         err.print(Text("No answer was found.", "bold yellow"))
+    for line in _grounds(result):
+        err.print(Text(_one_line(line)), soft_wrap=True)
     for warning in result.warnings:
         err.print(Text(f"Warning: {_one_line(warning.message)}", "yellow"), soft_wrap=True)
     facts = [
         result.route and f"{result.route} route ({result.route_reason})",
         f"verified by {JUDGES.get(result.verified_by, result.verified_by)}" if result.verified_by else "not verified",
-        None if result.confidence is None else f"confidence {result.confidence:.2f}",
+        None if result.confidence is None else f"confidence {_chance(result.confidence)}",
+        result.decision and f"decision: {result.decision}",
         result.stopped_by and f"stopped by the {result.stopped_by}",
         f"{result.usage.prompt_tokens:,} prompt + {result.usage.completion_tokens:,} generated tokens",
         f"{result.timing.total_s or 0:.1f} s",
     ]
     err.print(Text(_one_line(" · ".join(filter(None, facts))), "dim"), soft_wrap=True)
+
+
+def _grounds(result: Result) -> Iterator[str]:
+    """How sure each field is, what else was likely, and where the text says it."""
+    for pointer, field in result.fields.items():
+        others = (
+            f"or {json.dumps(each.value, ensure_ascii=False)} {_chance(each.confidence)}" for each in field.alternatives
+        )
+        yield ", ".join([f"{pointer} {_chance(field.confidence)}", *islice(others, MOST_ALTERNATIVES)])
+    rivals = [each for each in result.candidates if each.answer != result.answer and (each.confidence or 0) >= 0.01]
+    for each in rivals[:MOST_ALTERNATIVES]:
+        yield f"Or {each.answer[:TAIL_CHARS]} {_chance(each.confidence)}"
+    for place in result.evidence:
+        source = "the problem" if place.document is None else f"document {place.document}"
+        yield f'Evidence in {source}, {place.start} to {place.end}: "{place.quote}"'
+
+
+def _chance(confidence: float | None) -> str:
+    """Rounded down, so that no answer looks surer than it is."""
+    return "" if confidence is None else f"{math.floor(round(100 * confidence, 9)) / 100:.2f}"
 
 
 def _step(event: Event) -> Text | None:

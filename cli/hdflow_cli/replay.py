@@ -39,7 +39,7 @@ def replay(
     refuse_overwriting(out, file, policy)
     try:
         refuse_folder(file, "a file of trials, which `hdflow calibrate --url` makes")
-        problems = read_trials(file, with_gold=False)
+        problems = [each for each in read_trials(file, with_gold=False) if each.trials or not each.scores]
         chosen = read_policy(policy) if policy else rows.default_policy(problems, larger_model)
         models = rows.models_for(chosen, problems, larger_model)
         replays = [(case, replay_case(chosen, case, effort, min_confidence)) for case in cases_of(problems, models)]

@@ -13,8 +13,10 @@ from hdflow import wire
 from hdflow.errors import APIError, http_status
 from hdflow.events import Ended, Event, Trace
 from hdflow.files import File
+from hdflow.material import Document
 from hdflow.request import Options
 from hdflow.result import Result
+from hdflow.values import Schema, typed
 
 DEFAULT_URL = "http://127.0.0.1:8000"
 _CUT_SHORT = "The event stream ended before the result."
@@ -26,7 +28,12 @@ class Fields(TypedDict, total=False):
     mode: str | None
     check: str | None
     tests: str | None
-    answer_schema: Mapping[str, Any] | None
+    answer_schema: Schema | None
+    """With a type, such as a Pydantic model, the result's `value` is an instance of it."""
+    instructions: str | None
+    labels: Sequence[str] | Mapping[str, str] | None
+    documents: Sequence[str | Document | Mapping[str, str]] | None
+    proposed_answer: Any
     files: Sequence[File | Mapping[str, str] | str | PathLike[str]] | None
     """A string is a path on this machine."""
     thinking: str | None
@@ -57,22 +64,22 @@ class Client:
 
     def solve(self, problem: str, **fields: Unpack[Fields]) -> Result:
         """Waits for the result. Raises `APIError` if the job fails."""
-        return wire.read_result(self._send(wire.new_job(problem, fields)).content)
+        return typed(wire.read_result(self._send(wire.new_job(problem, fields)).content), fields.get("answer_schema"))
 
     def stream(self, problem: str, **fields: Unpack[Fields]) -> Generator[Event]:
         """Yields events up to `result`, and then raises `APIError` if the job failed. Closing it cancels the job."""
         with closing(self._follow(wire.new_job(problem, fields, stream=True))) as events:
             for event in events:
-                yield event
+                yield _with_typed_value(event, fields.get("answer_schema"))
                 _raise_if_failed(event)
 
     def submit(self, problem: str, **fields: Unpack[Fields]) -> Result:
         """Queues a background job and returns it at once."""
         return wire.read_result(self._send(wire.new_job(problem, fields, background=True)).content)
 
-    def get(self, id: str) -> Result:
-        """The job, in whatever state it is."""
-        return wire.read_result(self._send(wire.about("GET", id)).content)
+    def get(self, id: str, answer_schema: Schema | None = None) -> Result:
+        """The job, in whatever state it is. With a type, its `value` is an instance of that."""
+        return typed(wire.read_result(self._send(wire.about("GET", id)).content), answer_schema)
 
     def cancel(self, id: str) -> Result:
         """Stops the job and returns it, ended."""
@@ -123,22 +130,22 @@ class AsyncClient:
 
     async def solve(self, problem: str, **fields: Unpack[Fields]) -> Result:
         """Waits for the result. Raises `APIError` if the job fails."""
-        return await self._result(wire.new_job(problem, fields))
+        return typed(await self._result(wire.new_job(problem, fields)), fields.get("answer_schema"))
 
     async def stream(self, problem: str, **fields: Unpack[Fields]) -> AsyncGenerator[Event]:
         """Yields events up to `result`, and then raises `APIError` if the job failed. Closing it cancels the job."""
         async with aclosing(self._follow(wire.new_job(problem, fields, stream=True))) as events:
             async for event in events:
-                yield event
+                yield _with_typed_value(event, fields.get("answer_schema"))
                 _raise_if_failed(event)
 
     async def submit(self, problem: str, **fields: Unpack[Fields]) -> Result:
         """Queues a background job and returns it at once."""
         return await self._result(wire.new_job(problem, fields, background=True))
 
-    async def get(self, id: str) -> Result:
-        """The job, in whatever state it is."""
-        return await self._result(wire.about("GET", id))
+    async def get(self, id: str, answer_schema: Schema | None = None) -> Result:
+        """The job, in whatever state it is. With a type, its `value` is an instance of that."""
+        return typed(await self._result(wire.about("GET", id)), answer_schema)
 
     async def cancel(self, id: str) -> Result:
         """Stops the job and returns it, ended."""
@@ -172,6 +179,12 @@ class AsyncClient:
                     if isinstance(event, Ended):
                         return
         raise httpx.ReadError(_CUT_SHORT)
+
+
+def _with_typed_value(event: Event, schema: Schema | None) -> Event:
+    if isinstance(event, Ended):
+        typed(event.result, schema)
+    return event
 
 
 def _raise_if_failed(event: Event) -> None:

@@ -17,6 +17,7 @@ from hdflow.files import File
 from hdflow.growing import LENIENT
 from hdflow.request import Options
 from hdflow.result import Error, Result
+from hdflow.values import json_schema
 
 # The gateway keeps each job's deadline, so a reply may take any time.
 CONNECT_TIMEOUT_S = 30
@@ -43,6 +44,8 @@ def new_job(problem: str, fields: Mapping[str, Any], **delivery: bool) -> Reques
     key = body.pop("idempotency_key", None)
     if isinstance(options := body.get("options"), Options):
         body["options"] = options.model_dump(exclude_unset=True)
+    if (schema := body.get("answer_schema")) is not None:
+        body["answer_schema"] = json_schema(schema)
     if files := body.get("files"):
         body["files"] = [dict(File.read(file) if isinstance(file, str | PathLike) else file) for file in files]
     return post("/solve", body, {"Idempotency-Key": key} if key else {})

@@ -13,7 +13,7 @@ def refuse_folder(path: Path, needed: str) -> None:
     if path.is_file() or any(path.glob(ARCHIVE_FILES)) or any(path.glob(f"*/{ARCHIVE_FILES}")):
         what = "is a worker's archive, which does not say which answers were right"
     elif (path / "run.json").is_file():
-        what = f"is the folder of a run, whose problems are in {path / 'problems.jsonl'}"
+        what = "is the folder of a run"
     else:
         files = (file.name for file in path.iterdir() if file.suffix.lower() in (".csv", ".jsonl", ".json", ".xlsx"))
         what = "is a folder" + (f", with {names}" if (names := ", ".join(sorted(files)[:5])) else "")

@@ -3,10 +3,11 @@
 import inspect
 import json
 import pickle
+from datetime import date
 
 import httpx
 import pytest
-from pydantic import TypeAdapter, ValidationError
+from pydantic import BaseModel, Field, TypeAdapter, ValidationError, field_validator
 from starlette.responses import JSONResponse, Response
 
 import hdflow
@@ -162,3 +163,26 @@ async def test_what_a_newer_service_adds_is_accepted_by_the_client_alone(connect
         assert failure.value.result == got
     with pytest.raises(ValidationError, match="status"):
         hdflow.Result.model_validate(result)
+
+
+class Line(BaseModel, strict=True):
+    day: date
+    cents: int = Field(alias="Cents")
+
+
+class Paid(Line):
+    @field_validator("cents")
+    @classmethod
+    def _is_nothing(cls, cents):
+        raise ValueError("is still owed")
+
+
+async def test_a_type_stands_for_the_schema_and_the_value_comes_back_as_it(stack, connect):
+    client, line = connect(stack.url), Line(day=date(2031, 1, 2), Cents=5)
+    stack.engine.script(default=Reply(f"FINAL ANSWER: {line.model_dump_json(by_alias=True)}"))
+    solved = await settled(client.solve("What is due?", mode="fast", answer_schema=Line))
+    *_, ended = await settled(client.stream("What is due?", mode="fast", answer_schema=Line))
+    assert solved.value == ended.result.value == (await settled(client.get(solved.id, Line))).value == line
+    with pytest.raises(hdflow.InvalidValue, match="is still owed") as refusal:
+        await settled(client.solve("What is due?", mode="fast", answer_schema=Paid))
+    assert refusal.value.result.value == {"day": "2031-01-02", "Cents": 5}

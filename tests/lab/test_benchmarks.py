@@ -8,13 +8,14 @@ from pathlib import Path
 import pytest
 from starlette.staticfiles import StaticFiles
 
-from hdflow_lab.benchmarks import BENCHMARKS, data
-from hdflow_lab.benchmarks.data import Data, Pin
+from hdflow_lab.benchmarks import BENCHMARKS, data, sroie
+from hdflow_lab.benchmarks.data import Data, Pin, digest_of
 from hdflow_lab.errors import LabError
 from hdflow_lab.evaluation.selection import Selection
 from hdflow_lab.evaluation.stored import Settings
 from hdflow_lab.graders import grade
 from hdflow_lab.problem_file import read_problems
+from hdflow_lab.problems import NOT_FOUND
 from tests.lab.servers import completion
 from tests.support import Reply
 from tests.support.servers import Served
@@ -57,7 +58,22 @@ ASKED = {
     "question": [[{"role": "user", "content": "Plan a trip."}]],
     "function": [{"name": "trip.plan", "description": "Plans.", "parameters": TRIP}],
 }
+QUESTIONS = [
+    {"id": "1", "question": "Where?", "answers": [{"text": "Leeds"}, {"text": "Leeds"}, {"text": "in Leeds"}]},
+    {"id": "2", "question": "When?", "answers": []},
+]
+MEMBERS = {
+    "sroie/data.tar.gz": {
+        "data/box/000.csv": "1,1,1,1,1,1,1,1,THE MILL\r\n1,1,1,1,1,1,1,1,TOTAL, RM 1,004.50\r\n",
+        "data/key/000.json": json.dumps({"company": "THE MILL", "date": "", "total": "RM 1,004.50"}),
+    },
+    "wikitables/csv.tar.gz": {"csv/1.csv": '"Song"\n"\\"Hi\\", \\\\o"\n'},
+}
 FILES = {
+    "banking77/test.csv": 'text,category\n"Lost,\nsadly",lost_card\nFee?,Fees\n',
+    "squad2/dev-v2.0.json": json.dumps({"data": [{"paragraphs": [{"context": "In Leeds.", "qas": QUESTIONS}]}]}),
+    "wikitables/pristine-unseen-tables.tsv": 'id\tutterance\tcontext\ttargetValue\n0\t"which"?\tcsv/1.csv\ta|b\n',
+    **{f"{Path(archive).parent}/{name}": text for archive, each in MEMBERS.items() for name, text in each.items()},
     "bfcl/BFCL_v4_simple_python.json": lines(ASKED | {"id": "s"}),
     "bfcl/possible_answer/BFCL_v4_simple_python.json": lines(
         {"id": "s", "ground_truth": [{"trip.plan": {"km": [[2]]}}]}
@@ -98,6 +114,10 @@ def folder(tmp_path, monkeypatch):
             name: Pin(hashlib.sha256((folder / name).read_bytes()).hexdigest(), f"{server.url}/{name}")
             for name in FILES
         }
+        for archive, members in MEMBERS.items():
+            sha256 = digest_of([text.encode() for text in members.values()])
+            pins[archive] = Pin(sha256, f"{server.url}/{Path(archive).parent}/")
+        monkeypatch.setattr(sroie, "RECEIPTS", 1)
         monkeypatch.setattr(data, "_pins", lambda: pins)
         yield folder
 
@@ -152,6 +172,26 @@ async def test_a_benchmark_loads_and_grades(folder, sandbox, name, index, right,
     problem = Selection([name], folder).problems()[index]
     assert "\n\nGive the final answer as " in problem.problem
     assert [await grade(problem, answer, sandbox) for answer in (right, wrong)] == [True, False]
+
+
+def test_tasks_are_sent_as_a_user_would_send_them_and_survive_an_export(folder, hdflow_eval, tmp_path):
+    hdflow_eval("banking77 sroie squad2 wikitables --export set.jsonl")
+    ticket, _, receipt, where, when, table = read_problems(tmp_path / "set.jsonl")
+    assert (ticket.problem, ticket.inputs["labels"], ticket.grader) == ("Lost,\nsadly", ["Fees", "lost_card"], "label")
+    assert (receipt.problem, receipt.grader) == ("THE MILL\nTOTAL, RM 1,004.50", "json")
+    assert json.loads(receipt.answer) == {"company": "THE MILL", "total": 1004.5}
+    assert (where.inputs["documents"], where.answer, where.other_answers) == (["In Leeds."], "Leeds", ("in Leeds",))
+    assert when.answer == NOT_FOUND
+    assert table.inputs == {"files": [{"name": "table.csv", "content": 'Song\n"""Hi"", \\o"\n'}]}
+
+
+def test_many_small_files_are_pinned_together_packed_or_not(folder):
+    loose = Selection(["sroie"], folder).problems()
+    shutil.make_archive(folder / "sroie/data", "gztar", folder / "sroie", "data")
+    (folder / "sroie/data/box/000.csv").write_text("changed")
+    assert Selection(["sroie"], folder).problems() == loose
+    with pytest.raises(LabError, match="not the pinned"):
+        Selection(["sroie"]).problems()
 
 
 def test_math_reads_an_archive_too(folder):
@@ -245,6 +285,10 @@ def test_tool_calls_go_through_chat_completions(folder, hdflow_eval, make_stack,
         ("gsm_hard", "test", 1319),
         ("humaneval", "test", 164),
         ("tatqa", "dev", 718),
+        ("banking77", "test", 3080),
+        ("sroie", "all", 626),
+        ("squad2", "dev", 6078),
+        ("wikitables", "test", 4344),
     ],
 )
 def test_the_pins_are_the_publishers_files(name, split, size):

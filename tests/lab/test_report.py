@@ -1,15 +1,20 @@
+import json
 from html.parser import HTMLParser
 from itertools import combinations
+from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
+from sklearn.metrics import roc_auc_score
 
+from hdflow.certifying import certify
 from hdflow_lab.evaluation.confidence import reliability
 from hdflow_lab.evaluation.intervals import paired, ratio, wilson
 from hdflow_lab.report.labels import Box, place
-from hdflow_lab.report.tables import points_between
+from hdflow_lab.report.tables import percent, points_between, sureness
 from tests.lab.servers import call, completion, failure
 
+RECORDED = Path(__file__).parents[2] / "benchmarks/results/unseen"
 HOSTILE = '</pre></code><script>alert(1)</script><img src=x onerror="alert(1)">'
 
 
@@ -169,3 +174,44 @@ def test_every_trace_is_on_the_page_and_text_stays_text(hdflow_eval, server, wri
     assert "\\x1b[2J[red]" in output
     assert len(list((tmp_path / "run/results").iterdir())) == 2
     assert "../<img>" in ElementTree.parse(tmp_path / "run/plot.svg").getroot().itertext()
+
+
+def test_a_recorded_real_run_names_a_threshold_only_where_one_is_certified(hdflow_eval, summary, tmp_path):
+    said = hdflow_eval(f"{RECORDED} --mode auto --precision 0.75 --out run")
+    rights = {line["answer"] + line["problem"]: line["right"] for line in lines_of(RECORDED / "grades.jsonl")}
+    results = [(line["problem"], line["result"]) for line in lines_of(RECORDED / "results/auto.jsonl")]
+    claims = [(each["confidence"], rights[each["answer"] + id]) for id, each in results if each["confidence"]]
+    figures, certificate = summary()["auto"], certify(claims, 0.75)
+    safe = figures["thresholds"]["safe"]
+
+    assert len({round(confidence, 1) for confidence, _ in claims}) > 5
+    assert figures["confidence"]["auroc"] == pytest.approx(roc_auc_score(*reversed([*zip(*claims, strict=True)])))
+    assert (safe["kept"], safe["right"]) == (certificate.accepted, certificate.right)
+    for row in figures["thresholds"]["each"]:
+        kept = [right for confidence, right in claims if confidence >= row["least"]]
+        assert (row["kept"], row["right"]) == (len(kept), sum(kept))
+    assert f"accept a confidence of {safe['least']} or more" in said
+    assert f"{safe['least']} or more (safe)" in Page((tmp_path / "run/report.html").read_text()).text
+
+    said = hdflow_eval(f"{RECORDED} --mode auto --precision 0.99 --out run")
+    assert "No threshold is safe for auto, if 99% of what you accept must be right" in said
+    assert "(safe)" not in said
+
+
+def lines_of(path):
+    return map(json.loads, path.read_text().splitlines())
+
+
+def test_nothing_is_rounded_up_to_certainty():
+    assert [sureness(each) for each in (0.989, 0.9999, 0.29, 1)] == ["98.9%", "99.9%", "29%", "100%"]
+    assert [percent(each) for each in (0.9999, 0.0001, 0, 1)] == ["99.9%", "0.1%", "0.0%", "100.0%"]
+
+
+def test_a_mode_whose_every_job_failed_is_no_result(hdflow_eval, server, write_rows):
+    write_rows([{"problem": "p", "answer": "yes"}])
+    server.script = lambda body: {"answer": "no"} if body["mode"] in ("slow", "eop") else failure("engine_error")
+    run = f"problems.jsonl --url {server.url} --out run --mode"
+    hdflow_eval(f"{run} fast,auto", says="Every job failed, so nothing was measured.")
+    hdflow_eval("run", says="Every job failed")
+    assert "slow was right on 0 of 1" in hdflow_eval(f"{run} slow,hybrid", says="Every job of hybrid failed")
+    assert "No mode was right on any problem." in hdflow_eval(f"{run} eop")

@@ -65,7 +65,10 @@ def test_it_says_what_won_and_how_the_confidence_holds_in_plain_words(unfolded):
     assert not re.search("no_agreement|narrated|formulate|F1", unfolded.inner_text("body"))
 
     unfolded.check("#split")
-    assert unfolded.locator(".problem:visible").count() == 5
+    assert (unfolded.locator(".problem:visible").count(), unfolded.locator(".no-match:visible").count()) == (5, 0)
+    unfolded.check("#failed")
+    assert unfolded.locator(".problem:visible, .no-match:visible").all_inner_texts() == ["No job failed."]
+    assert "No threshold is safe for auto" in unfolded.inner_text("#thresholds")
 
 
 def test_it_reads_on_a_phone_and_a_desktop_in_light_and_dark(unfolded):

@@ -7,11 +7,12 @@ import re
 from collections.abc import Callable, Container, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import openpyxl
 from openpyxl.cell import WriteOnlyCell
 
+from hdflow_lab.batch.columns import Column, Quotes
 from hdflow_lab.errors import LabError
 from hdflow_lab.rows.objects import Numeral, dumped
 from hdflow_lab.rows.row import Row, is_blank, name_of
@@ -29,29 +30,26 @@ _FORMULA = re.compile(
 _NOT_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
-class Answered(NamedTuple):
-    """The new columns."""
-
-    answer: str | None = None
-    verified_by: str | None = None
-    confidence: float | None = None
-    prompt_tokens: int = 0
-    completion_tokens: int = 0
-    warnings: str | None = None
-    error: str | None = None
-
-
 @dataclass(frozen=True)
 class _Table:
     rows: Sequence[Row]
-    answers: Sequence[Answered]
+    columns: Sequence[Column]
     separator: str
     encoding: str
 
     def added(self) -> list[str]:
         """The new headings. One that the file has already gets `hdflow_` before it."""
         taken = {name_of(heading) for row in self.rows for heading, _ in row.cells}
-        return [_free(name, taken) for name in Answered._fields]
+        headings = []
+        for heading, _ in self.columns:
+            while name_of(heading) in taken:
+                heading = f"hdflow_{heading}"
+            taken.add(name_of(heading))
+            headings.append(heading)
+        return headings
+
+    def answers(self) -> Iterator[tuple[Any, ...]]:
+        return zip(*(values for _, values in self.columns), strict=True)
 
     def lines(self) -> Iterator[tuple[list[Any], Sequence[Any]]]:
         """The header and then each row, all of one width: the file's own cells, and the new ones."""
@@ -64,10 +62,10 @@ class _Table:
             headings = list(dict.fromkeys(heading for row in self.rows for heading, _ in row.cells))
             values = (list(map(dict(row.cells).get, headings)) for row in self.rows)
         yield headings, self.added()
-        yield from zip(values, self.answers, strict=True)
+        yield from zip(values, self.answers(), strict=True)
 
 
-def write(source: Path, out: Path, rows: Sequence[Row], answers: Sequence[Answered], path: Path) -> None:
+def write(source: Path, out: Path, rows: Sequence[Row], columns: Sequence[Column], path: Path) -> None:
     """Writes `path` in the format that the name of `out` picks.
 
     A CSV file keeps its separator. It has a byte-order mark, which Excel needs, if Excel's own files gave it.
@@ -76,7 +74,7 @@ def write(source: Path, out: Path, rows: Sequence[Row], answers: Sequence[Answer
         is_excels = file.read(3).startswith((codecs.BOM_UTF8, codecs.BOM_UTF16_LE, b"PK\x03"))
     own = rows[0].separator if source.suffix.lower() != ".tsv" else None
     separator = "\t" if out.suffix.lower() == ".tsv" else own or ","
-    writer_of(out)(_Table(rows, answers, separator, "utf-8-sig" if is_excels else "utf-8"), path)
+    writer_of(out)(_Table(rows, columns, separator, "utf-8-sig" if is_excels else "utf-8"), path)
 
 
 def writer_of(out: Path) -> Callable[[_Table, Path], None]:
@@ -96,6 +94,8 @@ def _delimited(table: _Table, path: Path) -> None:
 
 
 def _inert(value: Any) -> Any:
+    if isinstance(value, Quotes):
+        value = str(value)
     if isinstance(value, bool | list | dict):
         return dumped(value)
     is_formula = isinstance(value, str) and not isinstance(value, Cell | Numeral) and _FORMULA.match(value)
@@ -112,6 +112,8 @@ def _workbook(table: _Table, path: Path) -> None:
 
 
 def _cell(sheet: Any, value: Any) -> Any:
+    if isinstance(value, Quotes) or (isinstance(value, int) and abs(value) >= 10**15):  # A cell keeps 15 digits.
+        value = str(value)
     if isinstance(value, Cell):
         cell: Any = WriteOnlyCell(sheet, value.value)
         cell.number_format = value.number_format
@@ -137,15 +139,15 @@ def _json(table: _Table, path: Path) -> None:
 
 def _objects(table: _Table) -> Iterator[str]:
     added = table.added()
-    for row, answer in zip(table.rows, table.answers, strict=True):
+    for row, answer in zip(table.rows, table.answers(), strict=True):
         fields: dict[str, Any] = {}
         for heading, value in row.cells:
             if heading or not is_blank(value):
-                fields[_free(heading, fields, "_")] = value
+                fields[_free(heading, fields)] = value
         yield dumped(fields | dict(zip(added, answer, strict=True)))
 
 
-def _free(name: str, taken: Container[str], prefix: str = "hdflow_") -> str:
+def _free(name: str, taken: Container[str]) -> str:
     while name in taken:
-        name = prefix + name
+        name = f"_{name}"
     return name

@@ -62,7 +62,8 @@ class Data:
         pin, path = self._pins[archive], self._root / archive
         files = _unpacked(path, names) if path.is_file() else self._loose(pin, path.parent, names)
         if digest_of([files.get(name, b"") for name in names]) != pin.sha256:
-            raise LabError(f"The files in {path.parent} are not the pinned ones, which are under {pin.url}.")
+            advice = f"which are under {pin.url}" if self.folder else "so delete them to download them again"
+            raise LabError(f"The files in {path.parent} are not the pinned ones, {advice}.")
         return files
 
     def _loose(self, pin: Pin, folder: Path, names: Sequence[str]) -> dict[str, bytes]:

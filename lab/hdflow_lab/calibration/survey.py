@@ -13,9 +13,12 @@ from pydantic import ValidationError
 
 from hdflow import APIError, AsyncClient, Result, SolveRequest
 from hdflow.events import Ended, Proposed, TrialFacts
-from hdflow_lab.calibration.trial_file import Recorded, RecordedTrial
+from hdflow.held_out import held_out
+from hdflow_lab.calibration.scores import scores_of
+from hdflow_lab.calibration.trial_file import Recorded, RecordedScore, RecordedTrial
 from hdflow_lab.errors import LabError
-from hdflow_lab.graders import GRADERS, grade
+from hdflow_lab.evaluation.replies import given_answer
+from hdflow_lab.graders import GRADERS, grade, grade_fields
 from hdflow_lab.journal import Journal
 from hdflow_lab.lock import locked
 from hdflow_lab.pool import for_each
@@ -50,6 +53,7 @@ class Survey:
         self._file = Journal(self.path, Recorded)
         self._made: defaultdict[int | str, list[RecordedTrial]] = defaultdict(list)
         self._done: set[int | str] = set()
+        self._scored: set[int | str] = set()
 
     async def run(self, problems: Sequence[Problem], concurrency: int) -> None:
         """Carries on from what the file holds."""
@@ -76,13 +80,16 @@ class Survey:
             if (problem := by_id.get(row.id)) and row.gold != _short(problem.answer):
                 raise LabError(f"{problem.origin} had another answer when {self.path} was made. Give a new --trials.")
             self._made[row.id] += row.trials
+            if row.scores:
+                self._scored.add(row.id)
             if row.survey == self.samples:
                 self._done.add(row.id)
         self._file.mend()
 
     def _request(self, finished: dict[str, int]) -> dict[str, Any]:
         options = {"thinking_tokens": THINKING_TOKENS, **self.fields["options"], "survey": self.samples | finished}
-        return {"max_tokens": MAX_TOKENS, **self.fields, "mode": "auto", "options": options}
+        fixed = {"mode": "auto", "metadata": held_out("calibrate")}
+        return {"max_tokens": MAX_TOKENS, **self.fields, **fixed, "options": options}
 
     async def _survey(self, problem: Problem) -> str | None:
         """Why it is unfinished, if it is. A fault that the next problem would share raises `LabError`."""
@@ -91,14 +98,14 @@ class Survey:
         counts = Counter(trial.method for trial in made)
         finished = {trial.method: 0 for trial in made if counts[trial.method] >= self._wanted(trial)}
         try:
-            job = await self.client.submit(problem.problem, **self._request(finished))
+            job = await self.client.submit(problem.problem, **self._request(finished) | problem.inputs)
             result = await self._follow(problem, job)
         except httpx.HTTPError as error:
             raise LabError(f"Cannot reach the service: {error!r}. The same command carries on from here.") from None
         except ValidationError:
             raise LabError("The service does not answer as hdflow-serve does.") from None
         except APIError as error:
-            if error.status_code != 413 and error.error.param != "problem":
+            if error.status_code != 413 and not (error.error.param or "").startswith(("problem", *problem.inputs)):
                 raise LabError(f"The service answered {error.status_code}: {error}") from None
             return str(error)
         if result.error and result.error.code == "invalid_value":
@@ -109,9 +116,18 @@ class Survey:
             return f"its job was stopped by its {result.stopped_by}. See --timeout and --max-tokens."
         if any(warning.code == "larger_model_unavailable" for warning in result.warnings):
             return "the larger model did not answer."
-        self._file.append(Recorded(id=problem.id, gold=_short(problem.answer), trials=[], survey=self.samples))
+        scores = None if problem.id in self._scored else await self._scores(problem, result)
+        self._file.append(
+            Recorded(id=problem.id, gold=_short(problem.answer), trials=[], scores=scores, survey=self.samples)
+        )
         self._done.add(problem.id)
         return None
+
+    async def _scores(self, problem: Problem, result: Result) -> list[RecordedScore] | None:
+        if not result.scoring:
+            return None
+        answer = given_answer(result)
+        return scores_of(result, await grade(problem, answer, self.sandbox), grade_fields(problem, answer or ""))
 
     def _wanted(self, trial: RecordedTrial) -> int:
         return self.samples.get(trial.method, self.samples.get("larger" if trial.larger else trial.kind or "", 0))

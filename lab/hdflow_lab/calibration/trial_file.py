@@ -18,11 +18,13 @@ from pydantic import (
     model_serializer,
 )
 
+from hdflow.result import ScoredKind
 from hdflow_lab.errors import LabError
 from hdflow_worker import Kind
 
 MAX_LINE_CHARS = 2**24
 MAX_FILE_CHARS = 2**30
+MOST_FEATURES = 200
 GZIP_MAGIC = b"\x1f\x8b"
 
 # For trials that do not state their kind: "program-2" is a program, and "chain-1" is words.
@@ -87,6 +89,17 @@ class RecordedTrial(Entry):
         return bool(GUESSABLE.fullmatch(self.answer or "")) if self.guessable is None else self.guessable
 
 
+class RecordedScore(Entry):
+    """What the confidence of a scored value rested on, and whether the value was right."""
+
+    model: str
+    kind: ScoredKind
+    field: str = ""
+    """Its JSON Pointer, in a record."""
+    right: bool
+    features: dict[str, Annotated[float, Field(ge=-1e6, le=1e6)]] = Field(min_length=1, max_length=MOST_FEATURES)
+
+
 class Recorded(Entry):
     """One problem's trials."""
 
@@ -96,6 +109,7 @@ class Recorded(Entry):
     digits: int | None = Field(None, ge=0, lt=2**31)
     """Those of its longest number."""
     trials: list[RecordedTrial]
+    scores: list[RecordedScore] | None = None
     survey: dict[str, int] | None = None
     """Marks that all these trials have been made."""
 
@@ -122,11 +136,12 @@ def read_trials(path: Path, *, with_gold: bool) -> list[Recorded]:
             problem.gold, problem.choices = problem.gold or row.gold, problem.choices or row.choices
             problem.digits = problem.digits or row.digits
             problem.trials += row.trials
+            problem.scores = [*(problem.scores or ()), *(row.scores or ())] or None
     if with_gold:
-        problems = {name: problem for name, problem in problems.items() if problem.trials}
+        problems = {name: problem for name, problem in problems.items() if problem.trials or problem.scores}
     if not problems:
         raise LabError(f"{path} has no trials.")
-    if with_gold and (lacking := [problem.id for problem in problems.values() if problem.gold is None]):
+    if with_gold and (lacking := [problem.id for problem in problems.values() if problem.trials and not problem.gold]):
         raise LabError(
             f"{path}: {len(lacking):,} of the problems have no `gold`, such as {lacking[0]!r}. A fit needs it."
         )

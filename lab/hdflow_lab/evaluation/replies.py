@@ -2,6 +2,7 @@
 
 import re
 
+from hdflow import Result
 from hdflow.events import DIRECT, Call
 from hdflow_lab.evaluation.stored import Record
 from hdflow_lab.grading import calls, code
@@ -27,15 +28,17 @@ _OPENING_ANSWER = re.compile(
 )
 
 
+def given_answer(result: Result) -> str | None:
+    return NOT_FOUND if result.found is False and result.answer is None else result.answer
+
+
 def answer_of(problem: Problem, record: Record) -> str | None:
     """What a record is graded on."""
     result = record.result
     if problem.tools and result.reply:
         return calls.written(result.reply.tool_calls) if result.reply.finish_reason != "length" else None
-    if result.found is False and result.answer is None:
-        return NOT_FOUND
-    if result.value is not None:
-        return result.answer
+    if result.found is not None or result.value is not None:
+        return given_answer(result)
     last = next((event for event in reversed(record.events) if isinstance(event, Call)), None)
     reply = last.reply if last and last.stage == DIRECT and last.is_whole else ""
     # Where nothing is marked, `direct` gives no answer, or all of a reply of one line.

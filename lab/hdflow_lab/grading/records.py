@@ -31,12 +31,12 @@ async def grade(problem: Problem, answer: str, sandbox: Sandbox) -> bool:
 
 def by_field(problem: Problem, answer: str) -> dict[str, bool]:
     """Whether each leaf of the gold or the answer is right, by its JSON Pointer in the answer."""
-    schema, said = problem.inputs.get("answer_schema") or {}, value_in(answer)
+    schema, gold, said = problem.inputs.get("answer_schema") or {}, value_in(problem.answer or ""), value_in(answer)
     try:
-        grades = dict(_Comparison(problem, schema).leaves(value_in(problem.answer or ""), said, schema, ""))
+        grades = dict(_Comparison(problem, schema).leaves(gold, said, schema, ""))
     except RecursionError:
         return {"": False}
-    return dict.fromkeys(grades, False) if said is None else grades
+    return grades if isinstance(said, type(gold)) else dict.fromkeys(grades, False)
 
 
 def value_in(answer: str) -> Any:

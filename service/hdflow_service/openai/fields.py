@@ -2,9 +2,10 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, ConfigDict, Field
+from pydantic import BeforeValidator, ConfigDict, Field, JsonValue
 
 from hdflow.files import Files
+from hdflow.material import Documents, Labels
 from hdflow.request import Effort, Input, Metadata, Mode, Options, ThinkingChoice
 from hdflow.settings.presets import DEFAULT_MODEL
 
@@ -92,6 +93,12 @@ class CommonFields(Lenient):
     """Python statements, such as asserts, that run below each candidate. The answer is then code."""
     answer_schema: dict[str, Any] | None = None
     """A JSON Schema that `hdflow.value` fits."""
+    labels: Labels | None = None
+    """The strings of which the reply is exactly one, or an object from each to its description."""
+    documents: Documents | None = None
+    """The texts that the answer must rest on: strings, or objects with `id` and `text`."""
+    proposed_answer: JsonValue = None
+    """An answer from elsewhere, which comes back as `hdflow.answer` with its `confidence`."""
     files: Files = Field(default_factory=list)
     """Files for the model's programs, besides those in the conversation."""
     min_confidence: float | None = Field(None, ge=0, le=1)

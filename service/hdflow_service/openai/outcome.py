@@ -7,7 +7,7 @@ from typing_extensions import TypedDict
 
 from hdflow.errors import http_status
 from hdflow.events import DIRECT
-from hdflow.result import Candidate, Error, Notice, Reply, Result, Route, Verifier
+from hdflow.result import Candidate, Error, Evidence, FieldResult, Notice, Reply, Result, Route, Verifier
 
 # LangChain and LiteLLM know this error by these phrases, not by its code, and then trim or fall back.
 TOO_LONG = (
@@ -23,6 +23,10 @@ class JobSummary(TypedDict):
     value: Any
     verified_by: Verifier | None
     confidence: float | None
+    decision: Literal["accept", "review"] | None
+    fields: dict[str, FieldResult]
+    evidence: list[Evidence]
+    found: bool | None
     uncompared: list[str]
     candidates: list[Candidate]
     warnings: list[Notice]
@@ -30,6 +34,8 @@ class JobSummary(TypedDict):
     route_reason: str | None
     rung: int | None
     model: str | None
+    preset: str | None
+    preset_version: int | None
     stopped_by: Literal["budget", "deadline"] | None
     metadata: dict[str, str]
 

@@ -21,9 +21,7 @@ PREFERENCES = (
 UNSUPPORTED = {
     **dict.fromkeys(("functions", "function_call"), "Use tools and tool_choice."),
     **dict.fromkeys(("guided_json", "guided_regex", "guided_choice", "guided_grammar"), "Use response_format."),
-    **dict.fromkeys(
-        ("echo", "use_beam_search", "chat_template", "documents", "prompt_logprobs"), "Ask the engine itself."
-    ),
+    **dict.fromkeys(("echo", "use_beam_search", "chat_template", "prompt_logprobs"), "Ask the engine itself."),
     "audio": "Replies are text.",
     "moderation": "Nothing is moderated here.",
     "problem": "The problem is the last user message.",

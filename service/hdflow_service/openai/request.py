@@ -36,6 +36,8 @@ class ChatRequest(CommonFields):
 
     messages: list[Turn] = Field(min_length=1, max_length=MOST_TURNS, fail_fast=True)
     """The conversation. The last user message is the problem."""
+    instructions: str | None = None
+    """What a system message says. It replaces a preset's instructions, where a system message adds to them."""
     stream_options: StreamOptions = Field(default_factory=StreamOptions)
     n: int = Field(1, ge=1, le=128)
     """The number of choices. Each is a job with a budget of its own, and choice i takes `seed` + i."""

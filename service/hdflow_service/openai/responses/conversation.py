@@ -7,6 +7,7 @@ from pydantic_core import to_json
 
 from hdflow.aside import aside
 from hdflow.files import File
+from hdflow.material import Documents
 from hdflow.result import Result
 from hdflow_service.caller import Caller
 from hdflow_service.errors import Refusal, shown
@@ -30,6 +31,8 @@ class Conversation:
     """The same, as `input_items` gives it."""
     files: list[File] = field(default_factory=list)
     """Those of the previous response."""
+    documents: Documents | None = None
+    """The same. A request's own replace them."""
     taken_bytes: int = 0
     """The size of what it has from earlier responses."""
 
@@ -72,7 +75,7 @@ async def _previous(id: str, caller: Caller) -> Conversation:
 
 def _continued(record: Record, result: Result) -> Conversation:
     turns = [Turn.model_validate(message) for message in record.messages]
-    conversation = Conversation(turns, record.input_items, record.job.request.files)
+    conversation = Conversation(turns, record.input_items, record.job.request.files, record.job.request.documents)
     conversation.add(_as_input(result))
     conversation.taken_bytes = max(_size(conversation.turns), _size(conversation.listed))
     return conversation

@@ -86,7 +86,7 @@ class ResponseRequest(CommonFields):
     instructions: str | None = None
     """A system message for this response alone."""
     previous_response_id: str | None = None
-    """A response whose input, files and output come before `input`."""
+    """A response whose input, files, documents and output come before `input`."""
     max_output_tokens: int | None = Field(None, ge=1)
     """The same as `max_tokens`."""
     reasoning: Reasoning = Field(default_factory=Reasoning)

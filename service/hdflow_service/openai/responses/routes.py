@@ -121,7 +121,9 @@ def _admit(body: ResponseRequest, conversation: Conversation, caller: Caller) ->
     echo = body.echo()
     kept = {"echo": echo, "input": conversation.listed} if body.store else None
     try:
-        [job] = jobs.admit(translation.as_chat(body, conversation.turns, conversation.files), caller, kept)
+        [job] = jobs.admit(
+            translation.as_chat(body, conversation.turns, conversation.files, conversation.documents), caller, kept
+        )
     except Refusal as refusal:
         refusal.error = translation.in_own_terms(refusal.error)
         raise

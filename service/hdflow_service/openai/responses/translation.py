@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from hdflow.files import File
+from hdflow.material import Documents
 from hdflow.result import Error
 from hdflow_service.errors import Refusal, shown
 from hdflow_service.openai.fields import CommonFields
@@ -38,7 +39,9 @@ def refuse_unsupported(body: ResponseRequest) -> None:
         raise cannot("store", "store must be true for a background response, or it could never be read.")
 
 
-def as_chat(body: ResponseRequest, turns: list[Turn], earlier_files: list[File]) -> ChatRequest:
+def as_chat(
+    body: ResponseRequest, turns: list[Turn], earlier_files: list[File], earlier_documents: Documents | None
+) -> ChatRequest:
     instructions = (
         [Turn(role="system", content=[Part(type="text", text=body.instructions)])] if body.instructions else []
     )
@@ -55,6 +58,8 @@ def as_chat(body: ResponseRequest, turns: list[Turn], earlier_files: list[File])
         "tools": [Tool(type="function", function=each) for each in body.tools],
         "tool_choice": _in_chat_form(body.tool_choice),
     }
+    if earlier_documents and not body.documents:
+        fields["documents"] = earlier_documents
     # Each value has been checked. The files are checked together once the conversation's have joined them.
     return ChatRequest.model_construct(messages=[]).model_copy(update=fields)
 
