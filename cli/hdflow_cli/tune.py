@@ -30,7 +30,7 @@ def tune(
     batch_size: Annotated[int, Option(metavar="N", min=1, help="Pairs in a step, over all devices.")] = 128,
     learning_rate: Annotated[float, Option(metavar="N", callback=_positive, help="AdamW's, at its peak.")] = 2e-5,
     max_length: Annotated[int, Option(metavar="N", min=1, help="Pairs with more tokens are left out.")] = 4096,
-    lora: Annotated[bool, Option("--lora", help="Tune a LoRA adapter, and merge it. Else all weights.")] = False,
+    lora: Annotated[bool, Option("--lora", help="Tune an adapter, and not all weights.")] = False,
     lora_rank: Annotated[int | None, Option(metavar="N", min=1, help="Implies --lora. Else 16.")] = None,
     micro_batch_size: Annotated[int, Option(metavar="N", min=1, help="Pairs on a device at once.")] = 1,
     checkpoint_steps: Annotated[
@@ -43,7 +43,8 @@ def tune(
     with needs("tune"):
         from hdflow_lab.errors import LabError
         from hdflow_lab.tuning.folder import Recipe, TuningFolder
-        from hdflow_lab.tuning.pair_file import fingerprint
+        from hdflow_lab.tuning.pair_file import fingerprint, read_pairs
+        from hdflow_lab.tuning.seen import write_seen
 
     try:
         files = _files(file, validation)
@@ -60,7 +61,10 @@ def tune(
             seed=seed,
         )
         folder = TuningFolder(out)
-        folder.run_for(recipe)  # What can be refused is refused before the slow import.
+        if folder.run_for(recipe).finished:  # What can be refused is refused before the slow import.
+            write_seen(read_pairs(files["train"]), out)
+            _say(f"{out} already holds this tuned model.")
+            return
         with needs("tune"):
             from hdflow_lab.tuning import training
 

@@ -10,8 +10,11 @@ from pydantic import BaseModel, Field
 
 from hdflow_lab.errors import LabError
 from hdflow_lab.journal import replace
+from hdflow_lab.tuning.seen import SEEN
 
 VERSION = 1
+ADAPTER = "adapter"
+"""A folder of its own, since Transformers would load an adapter at the top in place of the merged weights."""
 WHOLE = "whole"
 """A file that is put in a checkpoint once every process has written its part."""
 
@@ -54,19 +57,23 @@ class TuningFolder:
         self.checkpoints = path / "checkpoints"
         self._record = path / "tuning.json"
 
-    def run_for(self, recipe: Recipe) -> Run:
-        """The run to go on with, or a new one. Refuses if that would overwrite anything."""
+    def stored(self) -> Run | None:
         if not self._record.exists():
-            if taken := next((path for path in self.path.glob("*") if _would_be_lost(path)), None):
-                raise LabError(f"{self.path} already holds {taken.name}. Give another --out.")
-            return Run(recipe=recipe)
+            return None
         try:
             stored = json.loads(self._record.read_bytes())
             if (version := stored["version"]) > VERSION:
                 raise LabError(f"{self.path} has format {version}, and this hdflow reads up to {VERSION}. Upgrade it.")
-            run = Run.model_validate(stored)
+            return Run.model_validate(stored)
         except (ValueError, LookupError, TypeError) as error:
             raise LabError(f"{self._record} is damaged: {error}") from error
+
+    def run_for(self, recipe: Recipe) -> Run:
+        """The run to go on with, or a new one. Refuses if that would overwrite anything."""
+        if not (run := self.stored()):
+            if taken := next((path for path in self.path.glob("*") if _would_be_lost(path)), None):
+                raise LabError(f"{self.path} already holds {taken.name}. Give another --out.")
+            return Run(recipe=recipe)
         if not (run.finished or self.last_checkpoint()):
             return Run(recipe=recipe)
         both = zip(run.recipe, recipe, strict=True)
@@ -102,4 +109,5 @@ class TuningFolder:
 
 
 def _would_be_lost(path: Path) -> bool:
-    return path.name in ("README.md", "config.json", "log.jsonl", "checkpoints") or path.suffix == ".safetensors"
+    names = "README.md", "config.json", "log.jsonl", "checkpoints", ADAPTER, SEEN
+    return path.name in names or path.suffix == ".safetensors"

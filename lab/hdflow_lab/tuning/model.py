@@ -12,7 +12,7 @@ from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer
 from transformers.utils import cached_file
 
 from hdflow_lab.errors import LabError
-from hdflow_lab.tuning.folder import Recipe
+from hdflow_lab.tuning.folder import ADAPTER, Recipe
 
 
 def has_bf16() -> bool:
@@ -46,12 +46,17 @@ def load_model(recipe: Recipe, dtype: torch.dtype) -> Any:
     return get_peft_model(model, adapter)
 
 
-def save_merged(recipe: Recipe, weights: dict[str, Any], dtype: torch.dtype, out: Path) -> None:
+def save_model(recipe: Recipe, weights: dict[str, Any], dtype: torch.dtype, out: Path) -> None:
     """Through a fresh copy, since the trainer's is sharded and patched, and its configuration changed."""
     model = load_model(recipe, dtype)
     model.load_state_dict(weights)
-    (model.merge_and_unload() if recipe.lora_rank else model).save_pretrained(out)
-    for shard in out.glob("*.safetensors"):  # Written for their owner alone, but a server may be another user.
+    if recipe.lora_rank:
+        model.save_pretrained(out / ADAPTER, save_embedding_layers=False)
+        (out / ADAPTER / "README.md").unlink(missing_ok=True)  # PEFT's blank card.
+        model = model.merge_and_unload()
+    model.save_pretrained(out)
+    # They are written for their owner alone, but a server may be another user.
+    for shard in (*out.glob("*.safetensors"), *out.glob(f"{ADAPTER}/*.safetensors")):
         shutil.copymode(out / "config.json", shard)
     load_tokenizer(recipe.model).save_pretrained(out)
     # Transformers rebuilds this file, and drops SmolLM2's rule for digits, which llama.cpp goes by.

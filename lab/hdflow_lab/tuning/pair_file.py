@@ -14,6 +14,8 @@ from hdflow_lab.problem_file import refuse
 ROLES = ("system", "user", "assistant")
 THINKING = "reasoning_content"
 NAMES_FOR_THINKING = (THINKING, "reasoning", "thinking")
+_ID = re.compile(r"[0-9a-f]{16}(-\d+)?")
+"""As `hdflow collect` writes one."""
 
 Messages = list[dict[str, str]]
 
@@ -23,6 +25,7 @@ class Pair:
     origin: str
     messages: Messages
     """The query, and last the answer, which may have the model's thinking under `THINKING`."""
+    problem_id: str | None = None
 
 
 def read_pairs(path: Path) -> Iterator[Pair]:
@@ -33,7 +36,7 @@ def read_pairs(path: Path) -> Iterator[Pair]:
             if line.strip():
                 origin = f"{path.name}, line {number}"
                 try:
-                    yield Pair(origin, _messages(line))
+                    yield _pair(origin, line)
                 except ValueError as error:
                     faults.append(f"{origin}: {error}.")
     refuse(faults)
@@ -50,7 +53,7 @@ def fingerprint(path: Path) -> str:
     return digest.hexdigest()[:16]
 
 
-def _messages(line: str) -> Messages:
+def _pair(origin: str, line: str) -> Pair:
     if re.search("[\0\ud800-\udfff]", line):
         raise ValueError("it is not UTF-8. Save the file as that")
     try:
@@ -68,7 +71,8 @@ def _messages(line: str) -> Messages:
         if not isinstance(thinking, str) or re.search("[\ud800-\udfff]", thinking):
             raise ValueError("the thinking of the last message is not text")
         messages[-1][THINKING] = thinking
-    return messages
+    problem_id = str(row.get("problem_id"))
+    return Pair(origin, messages, problem_id[:16] if _ID.fullmatch(problem_id) else None)
 
 
 def _message(number: int, turn: dict[str, Any]) -> dict[str, str]:

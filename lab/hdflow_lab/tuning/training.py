@@ -1,9 +1,11 @@
 """What `hdflow tune` does. Under `accelerate launch` every process runs this, and the first one writes."""
 
 import shutil
+import time
 from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import dataclass
+from datetime import timedelta
 from math import ceil, isfinite
 from pathlib import Path
 from typing import Any
@@ -18,9 +20,11 @@ from trl import SFTConfig, SFTTrainer
 from hdflow_lab.errors import LabError
 from hdflow_lab.lock import locked
 from hdflow_lab.tuning.card import plot_loss, write_card
+from hdflow_lab.tuning.cpu import CpuTrainer, keep_freed_memory
 from hdflow_lab.tuning.folder import Recipe, Run, TuningFolder
-from hdflow_lab.tuning.model import context_length, has_bf16, load_model, load_tokenizer, save_merged
+from hdflow_lab.tuning.model import context_length, has_bf16, load_model, load_tokenizer, save_model
 from hdflow_lab.tuning.pair_file import read_pairs
+from hdflow_lab.tuning.seen import write_seen
 from hdflow_lab.tuning.tokens import encode
 
 WARMUP = 0.03
@@ -46,13 +50,13 @@ def tune(tuning: Tuning) -> None:
             stack.enter_context(locked(folder.path))
         run = folder.run_for(tuning.recipe)
         if run.finished:
-            tuning.say(f"{folder.path} already holds this tuned model.")
             return
         checkpoint = folder.last_checkpoint()
         trainer = build_trainer(tuning, run, state.num_processes, resuming=checkpoint is not None)
         state.wait_for_everyone()
         if state.is_main_process:
             folder.save(run)
+            write_seen(read_pairs(tuning.files["train"]), folder.path)
         if checkpoint:
             tuning.say(f"Resuming from {checkpoint}.")
         try:
@@ -104,7 +108,9 @@ def build_trainer(tuning: Tuning, run: Run, processes: int, *, resuming: bool) -
     )
     # Updates as small as 2e-5 vanish in bfloat16, so weights that learn stay in float32 and only compute in it.
     model = load_model(recipe, torch.bfloat16 if bf16 and recipe.lora_rank else torch.float32)
-    trainer = SFTTrainer(
+    if not on_gpu:
+        keep_freed_memory()
+    trainer = (SFTTrainer if on_gpu else CpuTrainer)(
         model,
         arguments,
         train_dataset=datasets["train"],
@@ -137,13 +143,15 @@ def _datasets(tuning: Tuning, run: Run, tokenizer: Any) -> dict[str, Any]:
 
 def _finish(tuning: Tuning, run: Run, weights: dict[str, Any]) -> None:
     out = tuning.folder.path
-    save_merged(run.recipe, weights, getattr(torch, run.precision), out)
+    save_model(run.recipe, weights, getattr(torch, run.precision), out)
     plot_loss(run, out / "loss.png")
     write_card(run, out)
     run.finished = True
     tuning.folder.save(run)
     shutil.rmtree(tuning.folder.checkpoints)
-    tuning.say(f"Wrote the model, its card and loss.png. Serve it with: hdflow serve --model {out}")
+    adapter = " its adapter," if run.recipe.lora_rank else ""
+    tuning.say(f"Wrote the model,{adapter} its card and loss.png. Serve it with: hdflow serve --model {out}")
+    tuning.say("Then `hdflow verdict` says whether to use it.")
 
 
 class Bookkeeper(TrainerCallback):  # type: ignore[misc]
@@ -152,12 +160,19 @@ class Bookkeeper(TrainerCallback):  # type: ignore[misc]
     def __init__(self, tuning: Tuning, run: Run) -> None:
         self._folder, self._say, self._run = tuning.folder, tuning.say, run
 
+    def on_train_begin(self, args: Any, state: Any, control: Any, **_: Any) -> None:
+        self._first_step, self._began_at = state.global_step, time.monotonic()
+
     def on_log(self, args: Any, state: Any, control: Any, logs: dict[str, float], **_: Any) -> None:
         if state.is_world_process_zero:
             self._folder.write_log(self._run, state.log_history)
-        for key, name in (("loss", "loss"), ("eval_loss", "validation loss")):
-            if key in logs:
-                self._say(f"Step {state.global_step:,}/{state.max_steps:,}: {name} {logs[key]:.4f}")
+        step = f"Step {state.global_step:,}/{state.max_steps:,}"
+        if "loss" in logs:
+            step_s = (time.monotonic() - self._began_at) / (state.global_step - self._first_step)
+            left = timedelta(seconds=round(step_s * (state.max_steps - state.global_step)))
+            self._say(f"{step}: loss {logs['loss']:.4f}, {left} left")
+        if "eval_loss" in logs:
+            self._say(f"{step}: validation loss {logs['eval_loss']:.4f}")
         if not isfinite(logs.get("loss", 0)):
             raise LabError("The loss is no longer a number. Start anew with a lower --learning-rate.")
 

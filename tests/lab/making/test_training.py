@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -60,6 +61,7 @@ def pairs(write_rows, monkeypatch):
 
 def test_a_real_model_learns_the_answers_and_can_be_served(hdflow, write_rows, rows, tmp_path):
     import torch
+    from peft import PeftModel
     from transformers import AutoModelForCausalLM, AutoTokenizer
 
     write_rows([*rows("train.jsonl"), sum_of(1, 2, "Well. " * 100)], "train.jsonl")
@@ -74,9 +76,10 @@ def test_a_real_model_learns_the_answers_and_can_be_served(hdflow, write_rows, r
     assert f"{before:.3f}, {after:.3f}" in (tmp_path / "tuned/README.md").read_text()
     assert (tmp_path / "tuned/loss.png").read_bytes().startswith(b"\x89PNG")
 
-    def answer_loss(name):
+    def answer_loss(name, adapter=None):
         """Worked out apart from the trainer: on the last answer's tokens and its end, and on no others."""
         tokenizer, model = AutoTokenizer.from_pretrained(name), AutoModelForCausalLM.from_pretrained(name).float()
+        model = PeftModel.from_pretrained(model, adapter) if adapter else model
         losses = []
         for row in rows("validation.jsonl"):
             query = tokenizer.apply_chat_template(row["messages"][:-1], add_generation_prompt=True)["input_ids"]
@@ -87,9 +90,13 @@ def test_a_real_model_learns_the_answers_and_can_be_served(hdflow, write_rows, r
 
     assert answer_loss(BASE) == pytest.approx(before, abs=0.1)
     assert answer_loss(tmp_path / "tuned") == pytest.approx(after, abs=0.1)
+    assert answer_loss(BASE, tmp_path / "tuned/adapter") == pytest.approx(after, abs=0.1)
+    assert re.search(r"Step 1/8: loss [\d.]+, 0:\d\d:\d\d left\n.*Step 8/8: loss [\d.]+, 0:00:00 left", output, re.S)
+    assert len((tmp_path / "tuned/seen.txt").read_text().split()) == 9
     assert find_gguf("tuned", None, tmp_path / "cache").stat().st_size > 100e6
     assert Vocabulary(tmp_path / "tuned", 49152).pre_tokenizer == "smollm"
-    assert len({(tmp_path / "tuned" / name).stat().st_mode for name in ("model.safetensors", "config.json")}) == 1
+    files = "model.safetensors", "adapter/adapter_model.safetensors", "config.json"
+    assert len({(tmp_path / "tuned" / name).stat().st_mode for name in files}) == 1
     assert "already holds this tuned model" in hdflow(f"tune . --model {BASE} --out tuned {flags}")
 
 
