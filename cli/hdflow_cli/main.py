@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
-from hdflow_cli import batch, calibrate, collect, replay, roles, serve, solve, synth, tune
+from hdflow_cli import batch, calibrate, collect, replay, roles, serve, solve, synth, tune, verdict
 from hdflow_cli.errors import CommandError
 from hdflow_cli.eval import evaluate
 
@@ -46,6 +46,7 @@ app.command()(replay.replay)
 app.command(rich_help_panel="Making a model")(synth.synth)
 app.command(rich_help_panel="Making a model")(collect.collect)
 app.command(rich_help_panel="Making a model")(tune.tune)
+app.command(rich_help_panel="Making a model")(verdict.verdict)
 app.command(rich_help_panel="One role")(roles.gateway)
 app.command(rich_help_panel="One role")(roles.worker)
 app.command(rich_help_panel="One role")(roles.sandbox)
