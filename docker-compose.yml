@@ -112,6 +112,7 @@ services:
     environment:
       HOME: /home/vllm
       PYTHONPATH: /opt/hdflow
+      HDFLOW_ADAPTERS: /adapters
       HF_TOKEN: ${HF_TOKEN:-}
       VLLM_API_KEY: *model-key
       VLLM_ENABLE_CUDA_COMPATIBILITY: ${VLLM_ENABLE_CUDA_COMPATIBILITY:-0}
@@ -119,6 +120,8 @@ services:
     volumes:
       - ./cli/hdflow_cli/vllm_launcher:/opt/hdflow/vllm_launcher:ro
       - vllm:/home/vllm
+      # A path such as ./models, which holds folders of `hdflow tune --lora`. Else an empty volume.
+      - ${HDFLOW_ADAPTERS:-adapters}:/adapters:ro
     shm_size: 4g
     deploy:
       resources:
@@ -185,6 +188,7 @@ networks:
 volumes:
   redis:
   vllm:
+  adapters:
   worker-cpu:
   prometheus:
   grafana:

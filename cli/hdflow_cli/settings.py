@@ -51,6 +51,8 @@ class EngineSettings(Settings):
     """llama.cpp: the calls that run at once. Each holds a whole context in memory."""
     quantization: str | None = None
     """llama.cpp: q4_0, q5_0, q8_0 or f16 to convert to, or the build to take from a repository of GGUF files."""
+    adapters: Folder | None = None
+    """vLLM: a folder that holds folders of `hdflow tune --lora`. Each is served beside the model, under its name."""
     cache_dir: Folder | None = None
     """Where converted models are kept. By default, hdflow/models in the user's cache folder."""
 
@@ -67,6 +69,12 @@ class EngineSettings(Settings):
                 f"{min(taken)} is hdflow's to set. To choose it, run the engine apart and use --model-url."
             )
         return arguments
+
+    @model_validator(mode="after")
+    def _adapters_need_vllm(self) -> Self:
+        if self.adapters and (self.engine != "vllm" or self.model_url):
+            raise ValueError("--adapters needs --engine vllm and no --model-url. Or serve one with --model DIR.")
+        return self
 
     @property
     def started_model(self) -> str:

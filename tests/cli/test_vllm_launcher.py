@@ -210,3 +210,40 @@ def test_kubernetes_mounts_every_file():
     package = ROOT / "cli/hdflow_cli/vllm_launcher"
     [config_map] = read_yaml(package / "kustomization.yaml")["configMapGenerator"]
     assert set(config_map["files"]) == {file.name for file in package.glob("*.*")} - {"kustomization.yaml"}
+
+
+def adapter(folder, base="owner/base", rank=16):
+    folder.mkdir(parents=True)
+    (folder / "adapter_config.json").write_text(json.dumps({"base_model_name_or_path": base, "r": rank}))
+    return folder
+
+
+def test_the_models_own_adapters_are_served_beside_it(container, folder, tmp_path):
+    receipts = adapter(tmp_path / "tuned/receipts/adapter", "owner/Model")
+    tickets = adapter(tmp_path / "tuned/tickets, new", "/elsewhere/model", rank=24)
+    adapter(tmp_path / "tuned/of-another/adapter", rank=64)
+    (tmp_path / "tuned/lost+found").mkdir()
+
+    done = container(str(folder), HDFLOW_ADAPTERS="tuned")
+
+    _, _, flag, first, second, *rest = done.stdout.splitlines()
+    modules = [{"name": "receipts", "path": str(receipts)}, {"name": "tickets, new", "path": str(tickets)}]
+    assert (flag, [json.loads(first), json.loads(second)]) == ("--lora-modules", modules)
+    assert rest[:5] == ["--max-lora-rank", "32", "--max-loras", "2", "--enable-lora"]
+    assert "of-another is not served: it was tuned from owner/base" in done.stderr
+    assert "lora" not in container(str(folder), HDFLOW_ADAPTERS="tuned/lost+found").stdout
+
+
+@pytest.mark.parametrize(
+    ("given", "rank", "flags", "says"),
+    [
+        ("nowhere", 16, [], "is not a folder"),
+        ("tuned/one", 16, [], "Name the folder that holds it"),
+        ("tuned", 1024, [], "rank 512 or less"),
+        ("tuned", 16, ["--lora-modules", "a=b"], "Give only one"),
+    ],
+)
+def test_adapters_that_would_not_be_served_are_refused(folder, tmp_path, given, rank, flags, says):
+    adapter(tmp_path / "tuned/one", "model", rank)
+    with pytest.raises(Refused, match=says):
+        serve_arguments(str(folder), flags, tmp_path / "cache", tmp_path / given)

@@ -215,6 +215,7 @@ def test_the_overlays_in_the_docs_build_and_are_accepted(dry_run, tmp_path):
     assert built["mine"].count("image: REGISTRY/") == 3
     assert 'HDFLOW_MAX_OPEN_JOBS: "1024"' in built["mine"]
     assert all(word in built["teams"] for word in ("HDFLOW_ACCOUNTS", "name: hdflow-presets-", "redis+sentinel"))
+    assert built["teams"].count("name: HDFLOW_ADAPTERS") == built["teams"].count("claimName: hdflow-adapters") == 2
 
 
 def _flags(options):

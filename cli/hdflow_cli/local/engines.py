@@ -75,7 +75,7 @@ def _vllm(settings: EngineSettings, api_key: str, cache_dir: Path) -> LocalEngin
     if not vllm:
         raise CommandError(f"There is no vllm on PATH. {install_hint('gpu')}")
     try:
-        model, *flags = serve_arguments(settings.started_model, settings.engine_args, cache_dir)
+        model, *flags = serve_arguments(settings.started_model, settings.engine_args, cache_dir, settings.adapters)
     except Refused as error:
         raise CommandError(str(error)) from None
     port = free_port()

@@ -1,4 +1,7 @@
-"""`python -m vllm_launcher MODEL [FLAG...]` prepares the model, and becomes `vllm serve`."""
+"""`python -m vllm_launcher MODEL [FLAG...]` prepares the model, and becomes `vllm serve`.
+
+The adapters in the folder `HDFLOW_ADAPTERS` are served beside it.
+"""
 
 import os
 import sys
@@ -10,8 +13,9 @@ from .pickles import Refused
 
 def main() -> None:
     model, *flags = sys.argv[1:]
+    adapters = Path(folder) if (folder := os.environ.get("HDFLOW_ADAPTERS")) else None
     try:
-        arguments = serve_arguments(model, flags, Path.home() / ".cache/hdflow/models")
+        arguments = serve_arguments(model, flags, Path.home() / ".cache/hdflow/models", adapters)
     except Refused as error:
         sys.exit(str(error))
     os.execvp("vllm", ["vllm", "serve", *arguments, *flags])

@@ -3,13 +3,15 @@
 from itertools import pairwise
 from pathlib import Path
 
+from .adapters import adapter_flags
 from .parsers import parsers_for
+from .pickles import Refused
 from .source import find_source
 from .template import showing_tool_calls
 from .weights import converted
 
 
-def serve_arguments(model: str, flags: list[str], cache_dir: Path) -> list[str]:
+def serve_arguments(model: str, flags: list[str], cache_dir: Path, adapters: Path | None = None) -> list[str]:
     """The model comes first. Whatever the operator's own `flags` set is left to them."""
     given = _by_name(flags)
     source = find_source(model, given.get("--revision"), given.get("--download-dir"))
@@ -27,7 +29,10 @@ def serve_arguments(model: str, flags: list[str], cache_dir: Path) -> list[str]:
     arguments = [str(folder or model), *(str(word) for pair in added.items() for word in pair)]
     if "--tool-call-parser" in added and "--no-enable-auto-tool-choice" not in given:
         arguments.append("--enable-auto-tool-choice")
-    return arguments
+    of_adapters = adapter_flags(adapters, model) if adapters else {}
+    if of_adapters and "--lora-modules" in given:
+        raise Refused(f"--lora-modules would replace the adapters in {adapters}. Give only one of the two.")
+    return arguments + [word for flag, values in of_adapters.items() if flag not in given for word in (flag, *values)]
 
 
 def _by_name(flags: list[str]) -> dict[str, str]:

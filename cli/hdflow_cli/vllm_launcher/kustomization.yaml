@@ -4,5 +4,5 @@ kind: Kustomization
 
 configMapGenerator:
   - name: hdflow-vllm-launcher
-    files: [__init__.py, __main__.py, arguments.py, parsers.py, pickles.py, source.py, template.py, weights.py,
-      tool_calls.jinja]
+    files: [__init__.py, __main__.py, adapters.py, arguments.py, parsers.py, pickles.py, source.py, template.py,
+      weights.py, tool_calls.jinja]
