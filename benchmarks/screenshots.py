@@ -41,7 +41,7 @@ def photograph(browser: Browser, link: str, path: Path, size: tuple[int, int], s
         expect(page.locator(".job .headline, .job .cause")).to_have_count(link.count("job="), timeout=60_000)
         if whole:
             # Text is rendered only near the screen, so the screen is made as long as the page.
-            page.evaluate("document.getElementById('jobs').style.minHeight = 0")
+            page.evaluate("document.getElementById('results').style.minHeight = 0")
             page.set_viewport_size(viewport | {"height": page.evaluate("document.documentElement.scrollHeight")})
         page.wait_for_timeout(SETTLE_MS)
         page.screenshot(path=path, full_page=whole)

@@ -7,6 +7,7 @@ _POLICY = (
     "default-src 'none'",
     "script-src 'self'",
     "style-src 'self'",
+    "font-src 'self'",
     "connect-src 'self'",
     "base-uri 'none'",
     "form-action 'none'",
@@ -19,6 +20,7 @@ _DOCS_POLICY = (*_POLICY, "img-src 'self' data:")
 
 _OURS = StaticFiles(packages=[("hdflow_service.playground", "static")])
 _SWAGGER_UI = StaticFiles(packages=[("fastapi_offline", "static")])
+_FONTS = StaticFiles(packages=[("ziamath", "fonts")])
 
 router = APIRouter()
 
@@ -36,6 +38,11 @@ async def docs(request: Request) -> Response:
 @router.api_route("/playground/swagger/{name}", methods=["GET", "HEAD"])
 async def swagger_ui(name: str, request: Request) -> Response:
     return await _serve(_SWAGGER_UI, name, request)
+
+
+@router.api_route("/playground/math.ttf", methods=["GET", "HEAD"])
+async def math_font(request: Request) -> Response:
+    return await _serve(_FONTS, "STIXTwoMath-Regular.ttf", request)
 
 
 @router.api_route("/playground/{name:path}", methods=["GET", "HEAD"])

@@ -3,7 +3,7 @@
 import asyncio
 import time
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any
+from typing import Any, Literal
 
 from fastapi import Request, Response
 from fastapi.responses import JSONResponse
@@ -24,27 +24,30 @@ _RENDERER = ThreadPoolExecutor(1, "render")
 
 class Passage(Input):
     text: str = Field(max_length=LONGEST_TEXT)
-    is_answer: bool = False
+    kind: Literal["prose", "problem", "answer"] = "prose"
 
 
 @router.post("/playground/render")
 async def render(body: Passage, caller: CurrentCaller) -> Response:
-    read = markup.answer if body.is_answer else markup.prose
+    read = {"prose": markup.prose, "problem": markup.problem, "answer": markup.answer}[body.kind]
     return JSONResponse(await asyncio.get_running_loop().run_in_executor(_RENDERER, read, body.text))
 
 
 @router.get("/playground/presets")
-async def list_presets(caller: CurrentCaller) -> list[str]:
-    return list(caller.presets.presets)
+async def list_presets(caller: CurrentCaller) -> list[dict[str, Any]]:
+    return [{"name": name} for name in caller.presets.presets]
 
 
 @router.get("/playground/jobs/{id}")
 async def read_request(id: str, caller: CurrentCaller) -> dict[str, Any]:
     """What was asked, and how long ago by the gateway's clock, with which a browser's may not agree."""
-    job = await caller.request(id, files=True)
+    job = await caller.request(id)
+    request = job.request.model_dump(exclude={"files"}, exclude_none=True)
+    request["options"] = job.request.options.model_dump(exclude_defaults=True)
     return {
-        "request": job.request.model_dump(exclude={"files"}, exclude_none=True),
-        "files": [file.name for file in job.request.files],
+        "request": request,
+        "given": job.given or list(job.request.model_dump(exclude_defaults=True)),
+        "files": job.file_names,
         "pool": job.pool,
         "elapsed_s": time.time() - job.accepted_at,
         "timeout_s": job.deadline - job.accepted_at,

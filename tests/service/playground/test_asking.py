@@ -6,7 +6,7 @@ import json
 from playwright.sync_api import expect
 
 from hdflow.files import MOST_FILE_BYTES
-from tests.service.playground.using import PROBLEM, STALLING, clipboard, field, press, run_copied, solve
+from tests.service.playground.using import PROBLEM, STALLING, clipboard, field, press, run_copied, save_key, solve
 from tests.support import Reply, eventually
 
 
@@ -58,17 +58,19 @@ def test_a_file_a_preset_and_thinking_reach_the_job(page, make_stack, tmp_path):
 
 def test_a_schema_gets_json_and_tests_get_code(page, stack):
     program = "def double(n):\n    return 2 * n"
-    stack.engine.script(default='FINAL ANSWER: {"hens": 23, "goats": 7}')
+    stack.engine.script(default='FINAL ANSWER: {"shop": "Mill", "date": "today", "total": 12345678901234567890}')
     sent = submissions(page)
     page.goto(stack.url)
-    press(page, "JSON")
+    press(page, "A record")
+    field(page, "Problem").fill(PROBLEM)
+    press(page, "Put back")
     schema = field(page, "Schema").input_value()
     field(page, "Schema").fill("{type: object}")
     solve(page, "fast")
     assert "The schema must be JSON." in field(page, "Schema").evaluate("field => field.validationMessage")
     field(page, "Schema").fill(schema)
     press(page, "Solve")
-    expect(page.locator(".headline .code")).to_have_text('{ "hens": 23, "goats": 7 }')
+    expect(page.locator(".headline")).to_contain_text("12345678901234567890")
     assert [body["answer_schema"] for body in sent] == [json.loads(schema)]
 
     stack.engine.script(default=f"```python\n{program}\n```")
@@ -77,6 +79,94 @@ def test_a_schema_gets_json_and_tests_get_code(page, stack):
     solve(page, "fast", "Write double(n).")
     expect(page.locator(".headline .good")).to_have_text("Passed your tests")
     expect(page.locator(".headline .code")).to_have_text(program)
+
+
+def test_a_file_stays_with_its_own_job_and_is_never_left_out_in_silence(page, stack):
+    def attach(name):
+        field(page, "Attach a file").set_input_files({"name": name, "mimeType": "text/plain", "buffer": name.encode()})
+
+    sent, chips = submissions(page), page.locator("#attached span")
+    page.goto(stack.url)
+    for name in ("one.txt", "two.txt"):
+        attach(name)
+        solve(page, "fast", f"Read {name}.")
+        expect(page.locator(".asked .chip").last).to_have_text(name)
+    page.go_back()
+    expect(chips).to_have_text(["one.txt"])
+    expect(page.locator(".answer")).to_have_text("42")
+
+    page.reload()
+    first = page.url
+    press(page, "Solve")
+    expect(page.get_by_role("alert")).to_contain_text("does not have one.txt any more. Attach it again")
+    attach("one.txt")
+    press(page, "Solve")
+    page.wait_for_url(lambda url: url != first)
+    names = [[file["name"] for file in body["files"]] for body in sent]
+    assert names == [["one.txt"], ["one.txt", "two.txt"], ["one.txt"]]
+
+
+def test_a_link_fills_the_form_with_what_was_asked_and_nothing_of_a_preset(page, make_stack, tmp_path):
+    (tmp_path / "presets.yaml").write_text("presets: {quick: {mode: fast, effort: low, max_tokens: 900}}")
+    stack = make_stack(presets=tmp_path / "presets.yaml")
+    asked = {"problem": PROBLEM, "seed": 2**62, "temperature": 0.5, "options": {"trials": 2}, "effort": "high"}
+    files = [{"name": "a.txt", "content": "a"}]
+    ways = [{"model": "quick"}, {"mode": "direct"}]
+    ids = [stack.http.post("/solve", json=asked | way | {"files": files}).json()["id"] for way in ways]
+    sent = submissions(page)
+    page.goto(f"{stack.url}/#job={ids[0]}&job={ids[1]}")
+    expect(page.locator("#attached span")).to_have_text("a.txt: attach it again")
+    press(page, "Remove a.txt")
+    press(page, "Solve")
+    page.wait_for_url(lambda url: ids[0] not in url)
+    assert sent == [asked | way | {"stream": True} for way in ways]
+
+
+def test_an_example_neither_erases_nor_outstays_what_is_typed(page, stack):
+    page.goto(stack.url)
+    field(page, "Problem").fill("My own words")
+    press(page, "With a check")
+    press(page, "A table")
+    expect(page.locator("#attached span")).to_have_text("hives.csv")
+    field(page, "Problem").fill("More of mine")
+    expect(page.locator("#dropped")).to_contain_text("Removed the example's file.")
+    expect(page.locator("#attached li")).to_have_count(0)
+
+    press(page, "With a check")
+    field(page, "Problem").press_sequentially("!")
+    expect(field(page, "Check")).to_have_value("")
+    for typed in ("More of mine", "My own words"):
+        press(page, "Back to my own text")
+        expect(field(page, "Problem")).to_have_value(typed)
+
+
+def test_a_change_of_key_orphans_no_job_and_a_wrong_key_is_named(page, make_stack):
+    stack = make_stack(api_keys=["first", "second"])
+    theirs = stack.client.solve(PROBLEM, mode="direct").id
+    stack.engine.script(fast=STALLING)
+    page.goto(stack.url)
+    press(page, "API key")
+    save_key(page, "frist")
+    expect(page.get_by_role("alert")).to_have_text("The API key is not valid.")
+    save_key(page, "first")
+    expect(page.get_by_role("dialog")).to_be_hidden()
+    solve(page, "fast")
+    expect(page.locator(".call.live .reply")).to_have_text("one two three")
+
+    press(page, "API key")
+    save_key(page, "second")
+    expect(page.get_by_role("dialog")).to_be_hidden()
+    page.reload()
+    expect(page.locator(".call.live .reply")).to_have_text("one two three")
+    solve(page, "direct")
+    expect(page.locator(".answer")).to_have_text("42")
+    eventually(lambda: stack.engine.requests[1].disconnected)
+
+    page.goto(f"{stack.url}/#job={theirs}")
+    expect(page.locator(".outcome")).to_contain_text("Your key has no such job.")
+    press(page, "Enter a key")
+    save_key(page, "first")
+    expect(page.locator(".answer")).to_have_text("42")
 
 
 def test_a_double_click_sends_one_job(page, stack):
@@ -132,7 +222,7 @@ def test_what_fails_while_the_page_loads_is_tried_again(page, make_stack, tmp_pa
     expect(field(page, "Problem")).to_have_value(PROBLEM)
 
 
-def test_a_mended_draft_shows_the_number_that_was_put_in(page, stack):
+def test_a_mended_trial_shows_the_number_that_was_put_in(page, stack):
     slipped = "It is 2450 + 1375 = 3725 jars.\nFINAL ANSWER: 3725"
     stack.engine.script(triage="math", trial=slipped, refine=" jars.\nFINAL ANSWER: 3825")
     page.goto(stack.url)

@@ -7,9 +7,21 @@ import pytest
 from playwright.sync_api import expect
 
 from hdflow import events
-from hdflow.request import DEFAULT_MODE, ModeName, SolveRequest
-from hdflow.result import Result, Tokens
-from tests.service.playground.using import PROBLEM, STALLING, clipboard, press, run_copied, solve
+from hdflow.request import DEFAULT_MODE, ModeName
+from hdflow.result import Tokens
+from hdflow_worker.reasoning import methods
+from hdflow_worker.reasoning.runtime import stages
+from tests.service.playground.using import (
+    PHONE,
+    PROBLEM,
+    STALLING,
+    clipboard,
+    press,
+    run_copied,
+    save_key,
+    show_job,
+    solve,
+)
 from tests.support import Reply, eventually
 
 MARKUP = "<img src=x onerror=alert(1)><b>bold</b>"
@@ -113,7 +125,7 @@ def test_markup_stays_text_and_long_words_fit_a_phone(page, stack):
         repair=f"```python\nprint({text!r})\n```",
         judge="FINAL EVALUATION: YES",
     )
-    page.set_viewport_size({"width": 360, "height": 740})
+    page.set_viewport_size(PHONE)
     page.goto(stack.url)
     solve(page, "hybrid", text)
     expect(page.locator(".answer")).to_have_text(text)
@@ -133,7 +145,7 @@ def test_markup_stays_text_and_long_words_fit_a_phone(page, stack):
     ):
         expect(page.locator(place, has_text=MARKUP).first).to_be_visible()
     expect(page.locator("main").locator("img, b")).to_have_count(0)
-    assert page.evaluate("document.documentElement.scrollWidth") == 360
+    assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"]
     with pytest.raises(Exception, match="TrustedHTML"):
         page.evaluate("markup => document.body.innerHTML = markup", MARKUP)
 
@@ -178,11 +190,9 @@ def test_a_key_is_asked_for_and_stays_out_of_the_link_and_the_command(page, make
     problem = """What's "$HOME" `times` \\ 7,\nin €?"""
     page.goto(stack.url)
     solve(page, "fast", problem)
-    page.get_by_role("textbox", name="API key").fill("wrong")
-    page.keyboard.press("Enter")
+    save_key(page, "wrong")
     expect(page.get_by_role("dialog")).to_contain_text("The API key is not valid.")
-    page.get_by_role("textbox", name="API key").fill(" the-secret ")
-    page.keyboard.press("Enter")
+    save_key(page, " the-secret ")
     expect(page.locator(".answer")).to_have_text("42")
 
     press(page, "Copy as curl")
@@ -195,7 +205,7 @@ def test_a_key_is_asked_for_and_stays_out_of_the_link_and_the_command(page, make
 def test_refusals_and_failures_are_put_in_words(page, make_stack):
     stack = make_stack(max_problem_chars=20)
     page.goto(f"{stack.url}/#job=gone")
-    expect(page.locator(".outcome")).to_contain_text("There is no job 'gone'.")
+    expect(page.locator(".outcome")).to_contain_text("It has expired")
 
     solve(page, "fast", "x" * 21)
     expect(page.get_by_role("alert")).to_have_text("problem may have 20 characters, and has 21.")
@@ -209,7 +219,6 @@ def test_refusals_and_failures_are_put_in_words(page, make_stack):
 
 def test_a_newer_workers_trace_is_shown_by_its_names(page, make_stack):
     stack = make_stack(workers=0)
-    result = Result(id="new", status="succeeded", mode="auto", answer="7", verified_by="agreement", stopped_by="budget")
     call = {"messages": [], "finish_reason": "stop", "usage": Tokens(), "duration_s": 1, "key": ""}
     trace = [
         events.Started(),
@@ -219,17 +228,15 @@ def test_a_newer_workers_trace_is_shown_by_its_names(page, make_stack):
         events.Call(trial="hunch-2", call=1, stage="day_dream", reply="Seven.", **call),
         events.Proposed(trial="hunch-2", method="guess", answer="7"),
         events.Verdict(trial="hunch-2", by="agreement", answer="7", passed=True),
-        events.Ended(result=result),
     ]
     bodies = [{"type": "novelty"}, *(event.model_dump() for event in trace)]
-    frames = (f"id: {id}\nevent: {body['type']}\ndata: {json.dumps(body)}\n\n" for id, body in enumerate(bodies, 1))
-    page.route("**/solve/new", lambda route: route.fulfill(json=result.model_dump()))
-    asked = {"request": SolveRequest(problem=PROBLEM).model_dump(), "files": []}
-    page.route("**/playground/jobs/new", lambda route: route.fulfill(json=asked))
-    page.route("**/solve/new/events", lambda route: route.fulfill(body="".join(frames)))
-    page.goto(f"{stack.url}/#job=new")
+    show_job(page, stack, trace=bodies, answer="7", verified_by="agreement", stopped_by="budget")
 
     expect(page.locator(".headline > *")).to_have_text(["7", "Different methods agree", "Stopped by the budget"])
     expect(page.locator(".marker")).to_contain_text(["Second thoughts", "Resumed"])
     expect(page.locator(".trial > summary")).to_have_text("Hunch 2Guess7Agreed")
     expect(page.locator(".call > summary")).to_contain_text(["Day dreamAborted", "Day dreamSeven."])
+
+    worded = page.evaluate("import('./playground/js/words.js').then(({METHODS, STAGES}) => [METHODS, STAGES])")
+    assert {*methods.METHODS, *(turn.name for turn in methods.TURNS)} <= worded[0].keys()
+    assert {each.name for each in vars(stages).values() if isinstance(each, stages.Stage)} <= worded[1].keys()

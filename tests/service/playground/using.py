@@ -8,10 +8,14 @@ import subprocess
 import pytest
 from playwright.sync_api import expect
 
+from hdflow.events import Ended
+from hdflow.request import SolveRequest
+from hdflow.result import Result
 from tests.support import Reply
 
 PROBLEM = "What is 6 times 7?"
 STALLING = Reply("one two three four\nFINAL ANSWER: 42", stall_after=3)
+PHONE = {"width": 360, "height": 740}
 
 
 def field(page, name):
@@ -26,6 +30,23 @@ def solve(page, mode, problem=PROBLEM):
     field(page, "Problem").fill(problem)
     page.get_by_role("radio", name=mode).check()
     press(page, "Solve")
+
+
+def save_key(page, key):
+    page.get_by_role("textbox", name="API key").fill(key)
+    page.keyboard.press("Enter")
+
+
+def show_job(page, stack, request=None, trace=(), **result):
+    """Opens a job that no worker made: this request, these events as JSON, and a result with these fields."""
+    result = Result(id="it", status="succeeded", mode="auto", **result)
+    asked = SolveRequest(**{"problem": PROBLEM} | (request or {})).model_dump(exclude_none=True)
+    bodies = enumerate([*trace, Ended(result=result).model_dump()], 1)
+    frames = "".join(f"id: {id}\nevent: {body['type']}\ndata: {json.dumps(body)}\n\n" for id, body in bodies)
+    page.route("**/solve/it", lambda route: route.fulfill(json=result.model_dump()))
+    page.route("**/playground/jobs/it", lambda route: route.fulfill(json={"request": asked, "given": [], "files": []}))
+    page.route("**/solve/it/events", lambda route: route.fulfill(body=frames))
+    page.goto(f"{stack.url}/#job=it")
 
 
 def clipboard(page):

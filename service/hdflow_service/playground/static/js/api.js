@@ -1,4 +1,6 @@
-import { apiKey, askForKey } from "./key.js";
+import { parse } from "./json.js";
+import { apiKey, askForKey, authorization } from "./key.js";
+import { keyOf } from "./own.js";
 
 const FIRST_RETRY_MS = 500;
 const LONGEST_RETRY_MS = 8000;
@@ -6,7 +8,14 @@ const LONGEST_RETRY_MS = 8000;
 export const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 
 /** The gateway said no, and would say so again. */
-export class Refusal extends Error {}
+export class Refusal extends Error {
+  constructor(message, status) {
+    super(message);
+    this.status = status;
+    /** Whether the job is gone, or the key that could reach it is. */
+    this.isOutOfReach = status === 401 || status === 404;
+  }
+}
 
 /** Submits a job, and gives its id. */
 export async function submit(request) {
@@ -18,19 +27,20 @@ export async function submit(request) {
   return response.headers.get("X-HDFlow-Id");
 }
 
-export const read = (id, signal) => get(`solve/${id}`, { signal });
+export const read = (id, signal) => get(`solve/${id}`, { signal, key: keyOf(id) });
 
-export const readRequest = (id, signal) => get(`playground/jobs/${id}`, { signal });
+export const readRequest = (id, signal) => get(`playground/jobs/${id}`, { signal, key: keyOf(id) });
 
 export const readProgress = (id, pool, signal) =>
-  get(`playground/jobs/${id}/progress?${new URLSearchParams({ pool })}`, { signal, quiet: true });
+  get(`playground/jobs/${id}/progress?${new URLSearchParams({ pool })}`, { signal, key: keyOf(id) ?? apiKey() });
 
-export const presets = () => get("playground/presets", { quiet: true });
+/** Someone who has given no key yet is not asked for one until they need it. */
+export const presets = () => get("playground/presets", apiKey() ? {} : { key: "" });
 
 export const render = (passage) =>
-  get("playground/render", { method: "POST", body: JSON.stringify(passage), quiet: true });
+  get("playground/render", { method: "POST", body: JSON.stringify(passage), key: apiKey() });
 
-export const cancel = (id) => send(`solve/${id}`, { method: "DELETE" });
+export const cancel = (id) => send(`solve/${id}`, { method: "DELETE", key: keyOf(id) });
 
 /** Tries until the gateway answers or refuses. */
 export async function patiently(request, { signal, onFailure } = {}) {
@@ -51,12 +61,13 @@ export async function* follow(id, signal) {
   for (let retryMs = FIRST_RETRY_MS; ; retryMs = Math.min(2 * retryMs, LONGEST_RETRY_MS)) {
     try {
       // Not EventSource, which cannot send an API key.
-      const response = await send(`solve/${id}/events`, { headers: { "Last-Event-ID": lastId }, signal });
+      const headers = { "Last-Event-ID": lastId };
+      const response = await send(`solve/${id}/events`, { headers, signal, key: keyOf(id) });
       yield { type: "online" };
       for await (const frame of frames(response.body)) {
         if (!frame.id) continue; // A keep-alive, or an error whose cause the next try will learn.
         [lastId, retryMs] = [frame.id, FIRST_RETRY_MS];
-        yield JSON.parse(frame.data);
+        yield parse(frame.data);
         if (frame.event === "result") return;
       }
     } catch (error) {
@@ -67,20 +78,20 @@ export async function* follow(id, signal) {
   }
 }
 
-const get = async (path, options) => (await send(path, options)).json();
+const get = async (path, options) => parse(await (await send(path, options)).text());
 
-/** A `quiet` request is none of the user's doing, so it does not ask for a key. */
-async function send(path, { quiet, ...options }) {
-  const key = apiKey();
-  const headers = { ...options.headers, ...(key && { Authorization: `Bearer ${key}` }) };
+/** Without a `key` of its own, a request has the page's, and asks the user for another if that is refused. */
+async function send(path, { key, ...options } = {}) {
+  const headers = { ...options.headers, ...authorization(key ?? apiKey()) };
   const response = await fetch(path, { ...options, headers, cache: "no-store" }).catch((cause) => {
     throw new Error("The gateway cannot be reached. Check that it is running.", { cause });
   });
   if (response.ok) return response;
   const body = await response.json().catch(() => null); // A proxy's error is not ours.
   const message = body?.error?.message ?? `The gateway answered with status ${response.status}.`;
-  if (response.status === 401 && !quiet && (await askForKey(key && message))) return send(path, options);
-  throw response.status < 500 ? new Refusal(message) : new Error(message);
+  const mayAsk = response.status === 401 && key === undefined;
+  if (mayAsk && (await askForKey(apiKey() && message))) return send(path, options);
+  throw response.status < 500 ? new Refusal(message, response.status) : new Error(message);
 }
 
 /** The fields of each server-sent event. The gateway writes each field on one line. */

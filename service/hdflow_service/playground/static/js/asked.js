@@ -1,29 +1,37 @@
 // What a job was asked, as the gateway has it. The form may have moved on since.
 
+import { copyable } from "./copy.js";
 import { el, fold, scroller } from "./dom.js";
-import { FILE_NAMES } from "./files.js";
+import { pretty } from "./json.js";
 import { sourceCode } from "./program.js";
-import { prose } from "./prose.js";
+import { verbatim } from "./prose.js";
+import { counted } from "./words.js";
 
-// Without one of these, a problem keeps its own spacing, which may be that of a table or of code.
-const MARKUP = /\$.*\$|\\[([]|```/;
-
-export function asked({ request, files }) {
-  const { problem, check, tests, answer_schema, thinking, effort, max_tokens, min_confidence, metadata } = request;
-  const names = files.length ? files : (metadata[FILE_NAMES]?.split("/") ?? []);
+export function asked({ request, files }, sources) {
+  const { problem, instructions, labels, check, tests, answer_schema } = request;
+  const { thinking, effort, max_tokens, min_confidence } = request;
   const settings = [
     thinking !== "auto" && `thinking ${thinking}`,
     effort && `${effort} effort`,
     min_confidence && `min confidence ${min_confidence}`,
     max_tokens && `max tokens ${max_tokens}`,
   ];
+  const text = (words) => () => scroller("div.text", verbatim("div", words));
+  const written = fold("As written", text(problem));
+  written.classList.add("written");
   const terms = [
+    written,
+    instructions && fold("Instructions", text(instructions)),
+    labels && fold(counted(Object.keys(labels).length, "label"), text(listed(labels))),
     check && fold("Your check", () => sourceCode(check)),
     tests && fold("Your tests", () => sourceCode(tests)),
-    answer_schema && fold("Your schema", () => sourceCode(JSON.stringify(answer_schema, null, 2))),
-    ...[...names, ...settings].map((words) => words && el("span.chip", words)),
+    answer_schema && fold("Your schema", () => sourceCode(pretty(answer_schema))),
+    ...[...files, ...settings].map((words) => words && el("span.chip", words)),
   ];
-  const text = scroller("div.text.problem", MARKUP.test(problem) ? prose(problem) : problem);
-  text.dir = "auto";
-  return [el("h3", "Problem"), text, terms.some(Boolean) && el("div.terms", terms)];
+  return [copyable("Problem", problem), sources.problem, sources.documents, el("div.terms", terms)];
+}
+
+function listed(labels) {
+  const described = Array.isArray(labels) ? labels.map((label) => [label]) : Object.entries(labels);
+  return described.map((pair) => pair.filter(Boolean).join(": ")).join("\n");
 }

@@ -1,5 +1,12 @@
-import { byId, toast } from "./dom.js";
+import { button, dialog, el, toast } from "./dom.js";
 import { apiKey } from "./key.js";
+
+const box = Object.assign(el("textarea.source"), { rows: 6, readOnly: true });
+const byHand = dialog(
+  "Copy",
+  el("label.field", el("span.label", "This page cannot reach the clipboard. Copy from here:"), box),
+  el("div.actions", el("button", "Close")),
+);
 
 const quoted = (text) => `'${text.replaceAll("'", "'\\''")}'`;
 
@@ -22,8 +29,14 @@ export async function copy(text) {
     toast("Copied");
   } catch {
     // A page that came over plain HTTP from another machine has no clipboard.
-    byId("copy-text").value = text;
-    byId("copy-dialog").showModal();
-    byId("copy-text").select();
+    box.value = text;
+    byHand.showModal();
+    box.select();
   }
+}
+
+/** A heading, with a button that copies its text exactly. */
+export function copyable(title, text) {
+  const ariaLabel = `Copy the ${title.toLowerCase()}`;
+  return el("div.caption", el("h3", title), Object.assign(button(".link", () => copy(text), "Copy"), { ariaLabel }));
 }

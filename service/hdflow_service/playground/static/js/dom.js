@@ -1,5 +1,4 @@
 const TOAST_MS = 3000;
-let toastTimer;
 
 export const byId = (id) => document.getElementById(id);
 
@@ -12,7 +11,7 @@ export function el(selector, ...children) {
 }
 
 export function fill(element, ...children) {
-  element.replaceChildren(...children.flat().filter(Boolean));
+  element.replaceChildren(...children.flat(Infinity).filter(Boolean));
   return element;
 }
 
@@ -32,8 +31,23 @@ export function fold(label, content) {
   return details;
 }
 
+/** Says what is wrong, and brings it onto the screen. */
+export function complain(element, words) {
+  fill(element, words);
+  if (words) element.scrollIntoView({ block: "nearest" });
+}
+
+/** A dialog of the page, which is closed until it is shown. */
+export function dialog(label, ...children) {
+  const form = Object.assign(el("form", ...children), { method: "dialog" });
+  return document.body.appendChild(Object.assign(el("dialog", form), { ariaLabel: label }));
+}
+
+const note = document.body.appendChild(Object.assign(el("p.toast"), { role: "status" }));
+let noteTimer;
+
 export function toast(words) {
-  byId("toast").textContent = words;
-  clearTimeout(toastTimer);
-  toastTimer = setTimeout(() => fill(byId("toast")), TOAST_MS);
+  fill(note, words);
+  clearTimeout(noteTimer);
+  noteTimer = setTimeout(() => fill(note), TOAST_MS);
 }

@@ -1,3 +1,8 @@
+import { hold } from "./files.js";
+
+const HIVES = "hive,site,kg\nA,orchard,23.5\nB,meadow,17\nC,orchard,19.25\nD,heath,31\nE,orchard,26\n";
+
+/** Each is the form's entries. */
 export const EXAMPLES = {
   Counting: { problem: "How many integers from 1 to 2000 have digits that add up to 12?" },
   Fractions: {
@@ -15,9 +20,7 @@ export const EXAMPLES = {
   },
   "A table": {
     problem: "How many kilograms of honey did the hives by the orchard give in all?",
-    files: {
-      "hives.csv": "hive,site,kg\nA,orchard,23.5\nB,meadow,17\nC,orchard,19.25\nD,heath,31\nE,orchard,26\n",
-    },
+    files: [hold(new File([HIVES], "hives.csv"), "example")],
   },
   Code: {
     problem: "Write a Python function runs(text) that shortens each run of a letter, so that 'aaabcc' becomes 'a3bc2'.",
@@ -25,15 +28,35 @@ export const EXAMPLES = {
 assert runs("abba") == "ab2a"
 assert runs("") == ""`,
   },
-  JSON: {
-    problem: "A farm has hens and goats, with 30 heads and 74 legs in all. How many of each are there?",
+  Labels: {
+    problem: "The parcel came on time, but my card shows the same payment twice.",
+    instructions: "Send the customer's message to the right team.",
+    labels: `billing | charges, refunds and invoices
+delivery | late, lost or damaged parcels
+account | signing in and personal details`,
+  },
+  "A record": {
+    problem: `Corner Bakery, 4 Mill Lane
+12 March 2027
+2 rye loaves      7.60
+1 almond tart     3.25
+Total            10.85
+Cash             20.00`,
     answer_schema: `{
   "type": "object",
   "properties": {
-    "hens": {"type": "integer"},
-    "goats": {"type": "integer"}
+    "shop": {"type": "string"},
+    "date": {"type": "string"},
+    "total": {"type": "number"}
   },
-  "required": ["hens", "goats"]
+  "required": ["shop", "date", "total"]
 }`,
+  },
+  Documents: {
+    problem: "How long do I have to return a tent?",
+    documents: [
+      "Orders leave our store within two working days. Delivery is free above 50 euros.",
+      "Clothing may be returned within 30 days. Tents and stoves may be returned within 14 days, if unused.",
+    ],
   },
 };

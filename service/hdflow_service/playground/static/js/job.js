@@ -1,8 +1,9 @@
-import { answer, waiting } from "./answer.js";
+import { answer, briefly, unseen, waiting } from "./answer.js";
 import * as api from "./api.js";
 import { asked } from "./asked.js";
 import { button, el, fill } from "./dom.js";
 import * as own from "./own.js";
+import { Sources } from "./sources.js";
 import { TokensView, VotesView } from "./tallies.js";
 import { Timeline } from "./timeline.js";
 import { delay, silence } from "./trouble.js";
@@ -27,14 +28,19 @@ export class JobView {
   #votes = new VotesView();
   #tokens = new TokensView();
   #timeline = new Timeline();
+  #gist = el("span.gist");
   #job;
+  #sources;
   #shown;
   #heardAt = performance.now();
   #ticker;
-  #learnRequest;
+  #learnJob;
 
-  /** Resolves once the job has been read. */
-  request = new Promise((resolve) => (this.#learnRequest = resolve));
+  /** Resolves to what was asked, or to nothing if the gateway will not say. */
+  job = new Promise((resolve) => (this.#learnJob = resolve));
+  isRefused = false;
+  /** Its name and its outcome, for the top of a comparison. */
+  brief = button(".brief.card", () => this.#reveal(), el("span.name", "Job"), this.#gist);
 
   constructor(id) {
     this.id = id;
@@ -61,9 +67,13 @@ export class JobView {
       for await (const event of api.follow(this.id, signal)) this.#apply(event);
     } catch (error) {
       if (signal.aborted) return;
+      if (error.isOutOfReach) own.ended(this.id);
+      this.isRefused = true;
+      this.#learnJob();
       this.#end();
       fill(this.#status);
-      fill(this.#outcome, el("p.cause.bad", "This job cannot be shown."), el("p", error.message));
+      fill(this.#gist, el("span.hint", "Cannot be shown"));
+      fill(this.#outcome, unseen(error));
     }
   }
 
@@ -75,9 +85,12 @@ export class JobView {
 
   #begin(result, job) {
     this.#job = job;
-    this.#learnRequest(job.request);
-    this.#title.textContent = this.element.ariaLabel = job.request.model || result.mode;
-    fill(this.#asked, asked(job));
+    this.#learnJob(job);
+    this.#timeline.request = this.#votes.request = job.request;
+    this.#sources = new Sources(job.request);
+    const name = job.request.model || result.mode;
+    this.#title.textContent = this.element.ariaLabel = this.brief.firstChild.textContent = name;
+    fill(this.#asked, asked(job, this.#sources));
     if (!OPEN.includes(result.status)) return;
     this.#cancel.hidden = false;
     this.#showProgress({ status: result.status });
@@ -99,6 +112,11 @@ export class JobView {
       const isSilent = this.#job.request.stream && performance.now() - heardAt > LONG_SILENCE_MS;
       if (progress && heardAt === this.#heardAt) this.#showProgress({ ...progress, isSilent });
     }
+  }
+
+  #reveal() {
+    this.element.scrollIntoView();
+    this.#title.focus({ preventScroll: true });
   }
 
   async #stop() {
@@ -138,17 +156,23 @@ export class JobView {
   }
 
   #showResult(result) {
+    own.ended(this.id);
     this.#end();
     this.#showStatus(result.status);
     this.#showRoute(result);
     fill(this.#time, result.timing.total_s && duration(result.timing.total_s));
-    fill(this.#outcome, answer(result, this.#job.request));
+    const [{ request }, verdict] = [this.#job, this.#timeline.checkOf(result.answer)];
+    fill(this.#outcome, answer(result, request, verdict, this.#sources));
+    if (result.status === "succeeded") fill(this.#gist, briefly(result, request, verdict));
+    this.#sources.mark(result);
     this.#tokens.settle(result.usage);
     this.#votes.settle(result);
   }
 
   #showStatus(status) {
-    fill(this.#status, el(`span.status.${TONES[status] ?? ""}`, el("span.dot"), statusName(status)));
+    for (const place of [this.#status, this.#gist]) {
+      fill(place, el(`span.status.${TONES[status] ?? ""}`, el("span.dot"), statusName(status)));
+    }
   }
 
   #showRoute({ route }) {
@@ -160,7 +184,6 @@ export class JobView {
   }
 
   #end() {
-    own.ended(this.id);
     this.#stopTicking();
     this.#timeline.end();
     if (document.activeElement === this.#cancel) this.#title.focus();

@@ -1,11 +1,17 @@
 // The jobs that this tab started and has not seen end. A reload does not forget them.
 
-const STORED_AS = "hdflow-open-jobs";
+import { apiKey } from "./key.js";
 
-export const openJobs = () => JSON.parse(sessionStorage.getItem(STORED_AS) ?? "[]");
+const STORED_AS = "hdflow-own-jobs";
 
-export const started = (id) => keep([...openJobs(), id]);
+const keys = () => new Map(JSON.parse(sessionStorage.getItem(STORED_AS)));
+const keep = (entries) => sessionStorage.setItem(STORED_AS, JSON.stringify([...entries]));
 
-export const ended = (id) => keep(openJobs().filter((other) => other !== id));
+export const openJobs = () => [...keys().keys()];
 
-const keep = (ids) => sessionStorage.setItem(STORED_AS, JSON.stringify(ids));
+/** Only the key that made a job can watch or stop it, whatever key the page has by then. */
+export const keyOf = (id) => keys().get(id);
+
+export const started = (id) => keep(keys().set(id, apiKey()));
+
+export const ended = (id) => keep([...keys()].filter(([other]) => other !== id));

@@ -1,6 +1,7 @@
-import { el, fold, scroller } from "./dom.js";
+import { button, el, fill, fold, scroller } from "./dom.js";
 import { counted, duration, runStatus } from "./words.js";
 
+const LINES_AT_FIRST = 15;
 const KEYWORDS =
   "and as assert break class continue def elif else except False finally for from if import in is lambda None not " +
   "or pass raise return True try while with yield";
@@ -36,12 +37,18 @@ export function programStep({ code, status, stdout, stderr, duration_s }) {
   );
 }
 
-export const sourceCode = (text) => el("div.program", listing(text.trimEnd().split("\n"), 1));
+export const sourceCode = (text, most) => el("div.program", listing(text.trimEnd().split("\n"), 1, most));
 
-/** The numbers are those of the whole program, as in its tracebacks. */
-function listing(lines, first) {
-  const numbers = el("pre.numbers", lines.map((_, index) => first + index).join("\n"));
-  return scroller("div.listing", Object.assign(numbers, { ariaHidden: "true" }), coloured(lines.join("\n")));
+export const sourceLine = (text, line) => el("div.program", listing(text.split("\n").slice(line - 1, line), line));
+
+/** The numbers are those of the whole program, as in its tracebacks. A long one says how much more there is. */
+function listing(lines, first, most = LINES_AT_FIRST) {
+  const shown = lines.length > most + 2 ? lines.slice(0, most) : lines;
+  const numbers = el("pre.numbers", shown.map((_, index) => first + index).join("\n"));
+  const code = scroller("div.listing", Object.assign(numbers, { ariaHidden: "true" }), coloured(shown.join("\n")));
+  const unfold = () => fill(whole, listing(lines, first, Infinity)).querySelector(".listing").focus();
+  const whole = el("div", code, shown !== lines && button(".link.more", unfold, `Show all ${lines.length} lines`));
+  return whole;
 }
 
 function coloured(source) {

@@ -2,16 +2,13 @@
 
 import * as api from "./api.js";
 import { el, fill } from "./dom.js";
+import { fitFormulas, formula } from "./formula.js";
+import { counted } from "./words.js";
 
-const MATHML = "http://www.w3.org/1998/Math/MathML";
-const set = (names) => new Set(names.split(/\s+/));
-const TAGS = set("p br hr h1 h2 h3 h4 h5 h6 strong em code pre blockquote ul ol li table thead tbody tr th td");
-const MATH_TAGS = set(`math mi mn mo mtext mspace mrow mfrac msqrt mroot mstyle mpadded mphantom menclose msub msup
-  msubsup munder mover munderover mmultiscripts mprescripts mtable mtr mtd`);
-const ATTRIBUTES = set(`start display displaystyle scriptlevel mathvariant stretchy symmetric largeop movablelimits form
-  lspace rspace minsize maxsize accent accentunder linethickness width notation`);
-const MARKUP = /[\\$^_*`#|>]|^\s*(?:[-+]|\d+[.)])\s/m;
-const ANSWER_MARKUP = /[\\$^_*`\n]/;
+const TAGS = "p br hr h1 h2 h3 h4 h5 h6 strong code pre blockquote ul ol li table thead tbody tr th td".split(" ");
+const MARKDOWN = /[\\$*`#|>]|^\s*(?:[-+]|\d+[.)])\s/m;
+const LATEX = /\\|\$.*\$|\$\$|\^\{/;
+const LAID_OUT = /\t|^ +\S|\S {3,}\S|```/m;
 
 const answers = new Map();
 const unrendered = new WeakMap();
@@ -21,14 +18,28 @@ const observer = new IntersectionObserver(
   { rootMargin: "100%" },
 );
 
-export const prose = (text) => passage("div", MARKUP.test(text), { text });
+/** A model's working. */
+export const prose = (text) => later(written("div.prose", text), MARKDOWN.test(text) && { text, kind: "prose" });
 
-export const shortAnswer = (selector, text) => passage(selector, ANSWER_MARKUP.test(text), { text, is_answer: true });
+/** Every character as it is. Code and tables keep their columns. */
+export const verbatim = (selector, text) => written(`${selector}.exact.${LAID_OUT.test(text) ? "mono" : ""}`, text);
 
-function passage(selector, hasMarkup, request) {
-  const element = Object.assign(el(`${selector}.prose`, request.text), { dir: "auto" });
-  if (!hasMarkup) return element;
-  if (request.is_answer && answers.has(request.text)) return show(element, answers.get(request.text));
+/** The same, but for what is plainly mathematics. `kind` is "problem" or "answer". */
+export const exact = (selector, text, kind) => later(verbatim(selector, text), LATEX.test(text) && { text, kind });
+
+/** An answer in one line of a heading or a table. */
+export function gist(answer, isLiteral) {
+  const lines = answer.trim().split("\n");
+  if (lines.length === 1) return isLiteral ? verbatim("span.value", answer) : exact("span.value", answer, "answer");
+  const telling = lines.find((line) => /^(?:def|class|async) /.test(line)) ?? lines[0];
+  return el("span.lines", el("code", telling), el("span.hint", counted(lines.length, "line")));
+}
+
+const written = (selector, text) => Object.assign(el(selector, text), { dir: "auto" });
+
+function later(element, request) {
+  if (!request) return element;
+  if (request.kind === "answer" && answers.has(request.text)) return show(element, answers.get(request.text));
   unrendered.set(element, request);
   observer.observe(element);
   return element;
@@ -40,22 +51,18 @@ async function render(element) {
   // A text that is refused, as too long, stays as it was written.
   const nodes = await api.patiently(() => api.render(request)).catch(() => null);
   if (!nodes) return;
-  if (request.is_answer) answers.set(request.text, nodes);
+  if (request.kind === "answer") answers.set(request.text, nodes);
   show(element, nodes);
 }
 
 function show(element, nodes) {
   element.classList.add("rendered");
-  return fill(element, nodes.flatMap(build));
+  return fitFormulas(fill(element, nodes.map(build)));
 }
 
 function build(node) {
   if (typeof node === "string") return node;
-  const [tag, attributes, children] = node;
-  if (!TAGS.has(tag) && !MATH_TAGS.has(tag)) return children.flatMap(build);
-  const element = MATH_TAGS.has(tag) ? document.createElementNS(MATHML, tag) : document.createElement(tag);
-  for (const [name, value] of Object.entries(attributes)) if (ATTRIBUTES.has(name)) element.setAttribute(name, value);
-  if (tag === "mtd") element.style.cssText = attributes.style ?? ""; // The converter's own alignment and rules.
-  fill(element, children.flatMap(build));
-  return tag === "math" ? el("span.formula", element) : element;
+  const [tag, { start }, children] = node;
+  if (tag === "math") return formula(node);
+  return TAGS.includes(tag) ? Object.assign(el(tag, children.map(build)), start && { start }) : children.map(build);
 }

@@ -1,8 +1,11 @@
 // A job's votes and tokens. Both are counted from events while it runs, and taken from its result when it ends.
 
+import { isLiteral } from "./answer.js";
 import { el, fill } from "./dom.js";
-import { shortAnswer } from "./prose.js";
-import { count, counted, methodName, stageName } from "./words.js";
+import { gist } from "./prose.js";
+import { count, counted, methodName, percent, stageName } from "./words.js";
+
+const MOST_CHANCES = 6;
 
 function meter(value, most, tone = "") {
   const bar = el(`div.meter.${tone}`);
@@ -16,6 +19,8 @@ function head(title, ...columns) {
 
 export class VotesView {
   element = el("div.votes.card");
+  /** The job's, which is known before its first event. */
+  request;
   #attempts = new Map();
 
   /** A trial's later attempt replaces its earlier one. */
@@ -31,20 +36,24 @@ export class VotesView {
     this.#draw(candidates.sort((one, other) => other.support - one.support));
   }
 
-  settle({ candidates, answer }) {
-    if (candidates.length) this.#draw(candidates, answer);
+  /** Scored answers differ in their chances, and others in their votes. */
+  settle({ candidates, answer, scoring, rung }) {
+    const byChance = (scoring || rung === 0) && candidates.every(({ confidence }) => confidence !== null);
+    if (candidates.length) this.#draw(byChance ? candidates.slice(0, MOST_CHANCES) : candidates, answer, byChance);
   }
 
-  #draw(candidates, winner) {
+  #draw(candidates, winner, byChance) {
     const most = Math.max(...candidates.map((each) => each.support));
-    if (candidates.length === 1 && most === 1) return fill(this.element);
-    const rows = candidates.map(({ answer, support, methods, verified_by }) => {
-      const name = el("td.name", shortAnswer("div.value", answer), el("div.hint", methods.map(methodName).join(", ")));
+    if (candidates.length === 1 && most <= 1) return fill(this.element);
+    const rows = candidates.map(({ answer, support, methods, verified_by, confidence }) => {
+      const how = el("div.hint", !byChance && methods.map(methodName).join(", "));
+      const name = el("td.name", el("div", gist(answer, isLiteral(this.request))), how);
       name.title = `${answer}\n${name.lastChild.textContent}`;
       const tone = answer !== winner ? "" : verified_by === "check" ? "good" : "busy";
+      if (byChance) return el("tr", name, meter(confidence, 1, tone), el("td", percent(confidence)));
       return el("tr", name, meter(support, most, tone), el("td", count(support)));
     });
-    fill(this.element, el("table", head("Answers found", "Trials"), el("tbody", rows)));
+    fill(this.element, el("table", head("Answers found", byChance ? "Chance" : "Trials"), el("tbody", rows)));
   }
 }
 

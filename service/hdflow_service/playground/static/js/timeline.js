@@ -5,9 +5,12 @@ import { routeReason } from "./words.js";
 /** A job's routes and trials, in order. It hands each event to the trial that it belongs to. */
 export class Timeline {
   element = el("div.timeline");
+  /** The job's, which is known before its first event. */
+  request;
   #trials = new Map();
   #sinceMarker = [];
   #openCalls = new Map();
+  #checks = new Map();
   #started = false;
 
   apply(event) {
@@ -35,8 +38,14 @@ export class Timeline {
       case "attempt":
         return this.#trial(event.trial).propose(event);
       case "verdict":
+        if (event.by === "check") this.#checks.set(event.answer, event);
         return this.#trial(event.trial).judge(event);
     }
+  }
+
+  /** What the caller's check and tests said of this answer. */
+  checkOf(answer) {
+    return this.#checks.get(answer);
   }
 
   /** Nothing is being written any more. */
@@ -57,7 +66,7 @@ export class Timeline {
 
   #trial(name) {
     if (!this.#trials.has(name)) {
-      const trial = new TrialView(name);
+      const trial = new TrialView(name, this.request);
       // Trials that run together are first heard of in any order.
       const next = this.#sinceMarker.find((other) => other.series === trial.series && other.number > trial.number);
       this.element.insertBefore(trial.element, next?.element ?? null);

@@ -1,9 +1,10 @@
+import { isLiteral } from "./answer.js";
 import { CallView } from "./call.js";
 import { el, fill } from "./dom.js";
 import { GraphView } from "./graph.js";
 import { programStep } from "./program.js";
-import { shortAnswer } from "./prose.js";
-import { toneOf, verdictChip, verdictStep } from "./verdict.js";
+import { gist } from "./prose.js";
+import { toneOf, verdictChip } from "./verdict.js";
 import { methodName, stageName, trialName } from "./words.js";
 
 const TRIALS_OPEN_AT_FIRST = 2;
@@ -17,10 +18,12 @@ export class TrialView {
   #steps = el("div.steps");
   #writing = new Map();
   #lastCalls = new Map();
+  #request;
   #graph;
   #verdict;
 
-  constructor(name) {
+  constructor(name, request) {
+    this.#request = request;
     const [, series, number] = name.match(/^(.*?)(?:-(\d+))?$/s);
     [this.series, this.number] = [series, Number(number ?? 0)];
     const summary = el("summary", this.#dot, el("strong", trialName(name)), this.#method, this.#gist, this.#badge);
@@ -59,15 +62,18 @@ export class TrialView {
   }
 
   propose(attempt) {
-    fill(this.#method, attempt.method !== this.series && methodName(attempt.method));
-    fill(this.#gist, attempt.answer ? shortAnswer("span.value", attempt.answer) : el("span.hint", "No answer"));
+    fill(this.#method, methodName(attempt.method) !== trialName(this.series) && methodName(attempt.method));
+    fill(this.#gist, attempt.answer ? gist(attempt.answer, isLiteral(this.#request)) : el("span.hint", "No answer"));
     if (this.#verdict?.answer !== attempt.answer) this.#verdict = undefined;
     this.#summarise();
   }
 
   judge(verdict) {
     this.#verdict = verdict;
-    this.#steps.append(verdictStep(verdict));
+    // The model's own reasons are in its call, which stands just above.
+    const reason = verdict.by !== "self" && verdict.reason && el("span.hint", verdict.reason);
+    const judged = verdict.answer && gist(verdict.answer, isLiteral(this.#request));
+    this.#steps.append(el("div.step.verdict", verdictChip(verdict, this.#request), judged, reason));
     this.#summarise();
   }
 
@@ -83,6 +89,6 @@ export class TrialView {
     const verdict = this.#verdict;
     this.#dot.className = `dot ${stage ? "busy" : verdict ? toneOf(verdict) : ""}`;
     if (stage) fill(this.#badge, el("span.hint", `${stageName(stage)}…`));
-    else fill(this.#badge, verdict && verdictChip(verdict));
+    else fill(this.#badge, verdict && verdictChip(verdict, this.#request));
   }
 }

@@ -9,46 +9,74 @@ export const MODES = {
   slow: "HDFlow's workflow: the model designs a team of experts, and runs it.",
 };
 
-const named = (code) => code.charAt(0).toUpperCase() + code.slice(1).replaceAll(/[-_]/g, " ");
+export const named = (code) => code.charAt(0).toUpperCase() + code.slice(1).replaceAll(/[-_]/g, " ");
 const wording = (known) => (code) => (Object.hasOwn(known, code) ? known[code] : named(code));
 
 // A job that "succeeded" may have a wrong answer, or none.
 export const statusName = wording({ succeeded: "Finished" });
 
-export const RUNGS = ["Short drafts", "More trials and thinking", "The larger model"];
+export const RUNGS = ["The preset's classifier", "Short trials", "More trials and thinking", "The larger model"];
 
-export const methodName = wording({
+export const NOT_FOUND = "The documents do not say";
+
+export const METHODS = {
   chain: "Step by step",
   plain: "In plain words",
-  narrated: "Explained program",
-  calculation: "Calculation",
-  search: "Search by program",
-  interleaved: "Words and code",
+  direct: "Direct reply",
+  narrated: "Program that explains itself",
+  calculation: "Calculation in Python",
+  algebra: "Equations solved in Python",
+  search: "Search in Python",
+  program: "Program in Python",
+  thinking: "The model's own thinking",
   thought_out_program: "Thinking, then a program",
+  workflow: "Team of experts",
   code: "Code for the tests",
   turn: "Tool calls",
-  careful_turn: "Tool calls, with a reminder",
   thought_out_turn: "Thinking, then tool calls",
-});
+};
+const LARGER = "larger_";
 
-export const trialName = wording({ fast: "Fast attempt", triage: "Reading the request" });
+export const methodName = (code) =>
+  code.startsWith(LARGER) ? `${methodName(code.slice(LARGER.length))}, larger model` : wording(METHODS)(code);
 
-export const stageName = wording({
-  fast: "Chain of thought",
+export const trialName = wording({ fast: "Fast trial", triage: "Reading the request", direct: "Direct reply" });
+
+export const STAGES = {
   triage: "Sort the request",
-  trial: "Attempt",
-  aggregate: "Evaluate",
+  direct: "Reply",
+  reply: "Write the reply",
+  fast: "Work step by step",
+  trial: "Work it out",
+  verify: "Check its own answer",
+  reflect: "Break the problem down",
+  design: "Design the team",
+  expert: "Expert",
+  program: "Write a program",
+  repair: "Repair the program",
+  review: "Sum up",
+  judge: "Judge the team's answer",
   pick: "Pick the best",
+  debug: "Find the fault",
+  refine: "Correct it",
+  aggregate: "Evaluate",
   formulate: "Restate",
-});
+};
+
+export const stageName = wording(STAGES);
+
+/** A document goes by its id, or else by its index. People count from 1. */
+export const documentName = (name) => (typeof name === "number" ? `Document ${name + 1}` : name);
+
+export const fieldName = (path) => path.map((key) => (typeof key === "number" ? key + 1 : key)).join(" › ");
 
 export const routeReason = wording({
   requested: "The mode asks for it",
   first_try: "A first try",
-  no_answer: "The attempt gave no answer",
+  no_answer: "The trial gave no answer",
   methods_agreed: "Different methods agreed",
-  no_agreement: "The first attempts did not agree enough",
-  low_confidence: "The first attempts agreed, but the confidence was too low",
+  no_agreement: "The first trials did not agree enough",
+  low_confidence: "The first trials agreed, but the confidence was too low",
   thinking_requested: "You asked for the model's own thinking",
   survey: "Every method is tried, for calibration",
   nothing_to_gain: "More trials were unlikely to change the answer",
@@ -73,13 +101,6 @@ export const planSource = wording({
 export const finishReason = wording({ length: "Cut short", repetition: "Repeated itself", stop: "", tool_calls: "" });
 
 export const runStatus = wording({ ok: "Ran", error: "Failed", timeout: "Out of time", memory: "Out of memory" });
-
-const judge = wording({ self: "Self-check" });
-
-export function verdictName({ by, passed }) {
-  if (by === "agreement" && passed !== null) return passed ? "Agreed" : "No agreement";
-  return `${judge(by)} ${passed === null ? "unreadable" : passed ? "passed" : "failed"}`;
-}
 
 export const count = (number) => number.toLocaleString("en");
 
