@@ -218,3 +218,12 @@ def test_a_mistake_is_explained_before_any_token_is_spent(batch, server, write_r
     write_rows([{"question": "Say 1"}])
     batch(arguments, says=says)
     assert not server.bodies
+
+
+@pytest.mark.parametrize("edit", [{"check": "def check(a): return False"}, {"tests": "pass"}, {"labels": ["a", "b"]}])
+def test_a_row_whose_check_or_task_was_edited_is_answered_anew(batch, server, write_rows, edit):
+    server.script = lambda body: {"answer": str(len(server.bodies))}
+    for second in ({}, edit, edit):
+        write_rows([{"problem": "p"}, {"problem": "q", **second}])
+        batch("problems.jsonl --out out.jsonl --concurrency 1")
+    assert [row["answer"] for row in objects("out.jsonl")] == ["0", "2"]

@@ -337,3 +337,16 @@ def test_a_peer_is_asked_again_after_a_429_alone(hdflow_eval, server, write_rows
 def test_a_mistake_is_explained(hdflow_eval, run, server, arguments, says):
     hdflow_eval(arguments.format(run=run, url=server.url), says=says)
     assert not server.bodies
+
+
+def test_a_run_does_not_go_on_with_another_model(hdflow_eval, run, server, summary):
+    def serve(model):
+        server.script = lambda body: {"answer": "0", "usage": {"by_model": {model: {"completion_tokens": 1}}}}
+
+    serve("old")
+    hdflow_eval(f"{run} --sample 2")
+    serve("new")
+    hdflow_eval(run, says="has results of auto from old, and the service now answers with new")
+    serve("old")
+    hdflow_eval(run)
+    assert summary()["auto"]["completion_tokens_by_model"] == {"old": 1}

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import AsyncExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -20,7 +20,7 @@ from hdflow_lab.evaluation.runner import Runner
 from hdflow_lab.evaluation.stored import Settings
 from hdflow_lab.inputs import INPUTS, inputs_of
 from hdflow_lab.problem_file import TOTAL, text_of
-from hdflow_lab.problems import Problem, identified
+from hdflow_lab.problems import Problem, digest, identified
 from hdflow_lab.rows import Layout, Row, read_rows
 from hdflow_lab.steps import log_console
 
@@ -46,6 +46,7 @@ class Batch:
         rows = read_rows(self.source, "problem", self.layout, FIELDS)
         problems, answers = self._problems(rows)
         folder, output = RunFolder(self.progress, compares=False), Output(self.out, self.progress)
+        problems = {at: _anew_if_edited(problem, folder) for at, problem in problems.items()}
 
         def write_ended_rows(columns: Callable[[Sequence[Answered]], list[Column]], path: Path) -> None:
             places = {problem.id: at for at, problem in problems.items()}
@@ -82,6 +83,12 @@ class Batch:
                 f"No row of {self.source} has a `problem`. For another heading, give --column problem=HEADING."
             )
         return dict(zip(problems, identified(problems.values()), strict=True)), unsent
+
+
+def _anew_if_edited(problem: Problem, folder: RunFolder) -> Problem:
+    """A row whose check, tests or inputs have changed is another problem, so its old answer is not given again."""
+    old, new = ((each.check, each.tests, each.inputs) for each in (folder.problems.get(problem.id, problem), problem))
+    return problem if old == new else replace(problem, id=f"{problem.id}-{digest(*new)}")
 
 
 def _problem(row: Row, origin: str) -> Problem:

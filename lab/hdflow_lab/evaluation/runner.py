@@ -1,5 +1,6 @@
 """Has each solver solve each problem that it has not solved yet, and keeps every result as it arrives."""
 
+import secrets
 from collections import Counter
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
@@ -8,6 +9,7 @@ from itertools import takewhile
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TaskID, TextColumn, TimeElapsedColumn
 
+from hdflow_lab.errors import LabError
 from hdflow_lab.evaluation.folder import RunFolder
 from hdflow_lab.evaluation.published import Publication
 from hdflow_lab.evaluation.replies import answer_of
@@ -34,6 +36,12 @@ class _Lane:
     """By problem: how many records it has."""
     ends: Counter[str] = field(default_factory=Counter)
     """How many problems came to each end, such as `right` or `failed`."""
+    saved_models: set[str] = field(default_factory=set)
+    """Those that gave the results which it resumes from."""
+
+    def is_foreign(self, record: Record) -> bool:
+        models = record.result.usage.by_model
+        return bool(models and self.saved_models) and self.saved_models.isdisjoint(models)
 
 
 @dataclass
@@ -77,6 +85,8 @@ class Runner:
         lane.tries.update(problem for _, problem in self.folder.tried(solver.name))
         todo = {problem.id: problem for problem in problems}
         for _, record in self.folder.records(solver.name):
+            if self.sandbox:  # A batch measures nothing, so it may go on with another model.
+                lane.saved_models.update(record.result.usage.by_model)
             if record.problem in todo and (record.result.status == "succeeded" or not self.retry_errors):
                 await self._count(lane, record)
                 del todo[record.problem]
@@ -88,9 +98,17 @@ class Runner:
         attempt = f"{self.folder.manifest.id} {name} {problem.id} {lane.tries[problem.id]}"
         try:
             record = await lane.solver.solve(problem, attempt)
+            if lane.is_foreign(record):  # The key may have found the job that stopped the last try.
+                record = await lane.solver.solve(problem, f"{attempt} {secrets.token_hex(8)}")
         except QuotaSpent as error:
             self._quota_spent = error  # Open jobs are awaited, since their results would expire before tomorrow.
             return
+        if lane.is_foreign(record):
+            saved, new = (", ".join(sorted(models)) for models in (lane.saved_models, record.result.usage.by_model))
+            raise LabError(
+                f"{self.folder.path} has results of {name} from {saved}, and the service now answers with {new}. "
+                "Give another --out, or the mode another name, as in --mode new=auto."
+            )
         offset = self.folder.results(name).append(record)
         counts = await self._count(lane, record)
         if self.publication:
