@@ -81,13 +81,13 @@ def calibrate(
         if not recorded:
             refuse_folder(file, NEEDED)
         if url:
-            from hdflow_lab.problem_file import FIELDS, read_problems
+            from hdflow_lab.problem_file import headings, read_problems
             from hdflow_lab.problems import identified
 
             trials = trials or out.with_suffix(".trials.jsonl")
             if trials.resolve() == file.resolve() or trials.suffix == ".gz":
                 raise CommandError("--trials must name a file of its own, which is not gzipped.")
-            problems = identified(read_problems(file, layout=layout(column, sheet, FIELDS), shared=shared))
+            problems = identified(read_problems(file, layout=layout(column, sheet, headings(shared)), shared=shared))
             given = {"model": preset, "max_tokens": max_tokens, "timeout_s": timeout}
             fields = {name: value for name, value in given.items() if value} | shared
             fields["options"] = request_options(option)

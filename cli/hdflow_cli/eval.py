@@ -110,7 +110,7 @@ def evaluate(
         from hdflow_lab.evaluation.folder import is_run_folder
         from hdflow_lab.evaluation.selection import Selection
         from hdflow_lab.evaluation.stored import Settings
-        from hdflow_lab.problem_file import FIELDS, write_problems
+        from hdflow_lab.problem_file import headings, write_problems
         from hdflow_lab.sandbox import Sandbox
 
     collect_fully_seldom()
@@ -133,7 +133,15 @@ def evaluate(
             )
             return
         selection = Selection(
-            sources, data_dir, paper, subset or (), exclude or (), sample, seed, layout(column, sheet, FIELDS), shared
+            sources,
+            data_dir,
+            paper,
+            subset or (),
+            exclude or (),
+            sample,
+            seed,
+            layout(column, sheet, headings(shared)),
+            shared,
         )
         if export:
             _refuse_if(any(export.resolve() == Path(name).resolve() for name in sources), "--export is a source too.")

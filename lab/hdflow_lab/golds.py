@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 from hdflow_lab.grading import numbers, records, text
 from hdflow_lab.inputs import Inputs, structure_in
@@ -10,11 +10,28 @@ from hdflow_lab.rows.objects import dumped
 from hdflow_lab.rows.row import name_of
 
 
+class Column(NamedTuple):
+    name: str
+    kinds: list[str | None]
+    """The JSON types that the schema allows it."""
+
+
+def columns(inputs: Inputs) -> dict[str, Column]:
+    """The schema's fields, by the heading under which a row that has no `answer` may give each."""
+    schema = inputs.get("answer_schema") or {}
+    found = {}
+    for name, inner in records.described(schema, schema).get("properties", {}).items():
+        kinds = records.described(inner, schema).get("type")
+        found[name_of(name)] = Column(name, kinds if isinstance(kinds, list) else [kinds])
+    return {heading: column for heading, column in found.items() if heading != "problem"}
+
+
 def json_gold(fields: Mapping[str, Any], inputs: Inputs) -> str | None:
     """The row's answer as JSON, if it is an object, or a list that is more than a row of words. Raises `ValueError`."""
     given, schema = fields.get("answer"), inputs.get("answer_schema")
     if given is None:
-        return _from_columns(fields, schema) if schema else None
+        typed = {name: _typed(name, fields[at], kinds) for at, (name, kinds) in columns(inputs).items() if at in fields}
+        return dumped(typed) if typed else None
     value = structure_in(given) if isinstance(given, str) else given
     has_objects = isinstance(value, list) and any(isinstance(item, dict) for item in value)
     if isinstance(value, dict) or (isinstance(value, list) and (schema or has_objects)):
@@ -36,7 +53,7 @@ def label_gold(answer: str, inputs: Inputs) -> str:
 def is_unanswerable(fields: Mapping[str, Any]) -> bool:
     """Whether the row says that its documents do not hold the answer."""
     found = str(fields.get("found", "")).strip()
-    return "answer" not in fields and (found == "0" or text.truth(found) is False)
+    return fields.keys().isdisjoint(["answer", "check", "tests"]) and (found == "0" or text.truth(found) is False)
 
 
 def other_answers(fields: Mapping[str, Any]) -> tuple[str, ...]:
@@ -46,16 +63,7 @@ def other_answers(fields: Mapping[str, Any]) -> tuple[str, ...]:
     return tuple(each.strip() if isinstance(each, str) else dumped(each) for each in others)
 
 
-def _from_columns(fields: Mapping[str, Any], schema: dict[str, Any]) -> str | None:
-    """An empty cell says nothing of a required field, and that any other is absent."""
-    properties = records.described(schema, schema).get("properties", {})
-    cells = {name: fields[name_of(name)] for name in properties if name_of(name) in fields}
-    typed = {name: _typed(name, cell, records.described(properties[name], schema)) for name, cell in cells.items()}
-    return dumped(typed) if typed else None
-
-
-def _typed(name: str, cell: Any, schema: dict[str, Any]) -> Any:
-    kinds = schema.get("type") if isinstance(schema.get("type"), list) else [schema.get("type")]
+def _typed(name: str, cell: Any, kinds: list[str | None]) -> Any:
     if not isinstance(cell, str):
         return cell
     value: Any = cell.strip()

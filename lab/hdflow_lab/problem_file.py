@@ -52,14 +52,15 @@ def read_problems(
     `shared` is sent with every row that has no such column, and so says what form its answer has.
     """
     rows = read_rows(path, "problem", layout)
-    unclear_marks = _unclear_marks(rows)
+    amounts = ["answer", *(name for name, column in golds.columns(shared).items() if "string" not in column.kinds)]
+    unclear_marks = _unclear_marks(rows, amounts)
     problems, faults = [], []
     for row in rows:
         origin = f"{path.name}, line {row.line}"
         try:
             problems.append(problem := _problem(row.fields, origin, shared, graded=graded))
             if row.in_table:
-                _require_plain_cells(problem, row.fields, unclear_marks)
+                _require_plain_cells(problem, row.fields, amounts, unclear_marks)
         except ValueError as error:
             faults.append(f"{origin}: {error}.")
     refuse(faults)
@@ -71,6 +72,11 @@ def refuse(faults: list[str]) -> None:
     if faults:
         more = [f"{len(faults) - MAX_FAULTS_SHOWN} more rows are bad."] * (len(faults) > MAX_FAULTS_SHOWN)
         raise LabError("\n".join(faults[:MAX_FAULTS_SHOWN] + more))
+
+
+def headings(shared: Inputs) -> list[str]:
+    """The columns that `read_problems` takes."""
+    return list(dict.fromkeys([*FIELDS, *golds.columns(shared)]))
 
 
 def write_problems(path: Path, problems: Iterable[Problem]) -> None:
@@ -86,11 +92,14 @@ def _row(problem: Problem) -> dict[str, Any]:
 
 
 def _problem(fields: dict[str, Any], origin: str, shared: Inputs, *, graded: bool) -> Problem:
+    # A record's field may share its name with a column that is sent, such as `instructions`.
+    cells, of_gold = fields, () if "answer" in fields else golds.columns(shared)
+    fields = {name: value for name, value in cells.items() if name not in of_gold}
     text, check, inputs = text_of(fields, "problem"), text_of(fields, "check"), inputs_of(fields)
-    answer, form = _gold(fields, {**shared, **inputs})
+    answer, form = _gold(cells, {**shared, **inputs})
     if form == "json" and "answer_schema" in shared:  # Grading needs it.
         inputs.setdefault("answer_schema", shared["answer_schema"])
-    has = ", ".join(f"`{name}`" for name in fields)
+    has = ", ".join(f"`{name}`" for name in cells)
     if text is None:
         raise ValueError(f"it has no `problem`, only {has}")
     if len(text) > MAX_PROBLEM_CHARS:
@@ -138,13 +147,17 @@ def _gold(fields: dict[str, Any], inputs: Inputs) -> tuple[str | None, str]:
     return (golds.label_gold(answer, inputs), "label") if answer and "labels" in inputs else (answer, "answer")
 
 
-def _require_plain_cells(problem: Problem, fields: dict[str, Any], unclear_marks: str) -> None:
+def _require_plain_cells(problem: Problem, fields: dict[str, Any], amounts: list[str], unclear_marks: str) -> None:
     """Refuses a table's row that may not mean what it says."""
-    answer = problem.answer or ""
     if TOTAL.fullmatch(problem.problem):
         raise ValueError(f"{problem.problem!r} heads a row of totals, not a problem. Delete the row")
-    if isinstance(fields.get("answer"), Cell) or problem.grader == "label":
-        return  # The workbook, or the list of labels, says what it is.
+    for name in amounts:
+        # A workbook says what a cell is, and so does a list of labels.
+        if name in fields and not isinstance(fields[name], Cell) and problem.grader != "label":
+            _require_plain(text_of(fields, name) or "", problem, unclear_marks)
+
+
+def _require_plain(answer: str, problem: Problem, unclear_marks: str) -> None:
     if (number := _THOUSANDS_OR_DECIMALS.fullmatch(answer)) and number[2] in unclear_marks:
         whole, mark, rest = number.groups()
         raise ValueError(f"the answer {answer} is ambiguous. Write {whole}{rest}, or {whole}{mark}{rest}0 for decimals")
@@ -177,9 +190,9 @@ def text_of(fields: dict[str, Any], name: str) -> str | None:
     return textwrap.dedent(text).strip() if name in _CODE else unicodedata.normalize("NFC", text).strip()
 
 
-def _unclear_marks(rows: list[Row]) -> str:
+def _unclear_marks(rows: list[Row], amounts: list[str]) -> str:
     """The marks that, as in 1,234 and 1.234, could stand for either thousands or decimals in this table."""
-    answers = [row.fields.get("answer", "") for row in rows if row.in_table]
+    answers = [row.fields.get(name, "") for row in rows if row.in_table for name in amounts]
     if any(map(_DECIMAL_COMMA.fullmatch, answers)):
         return ",."
     # Spreadsheets separate cells with semicolons where the comma is the decimal mark.

@@ -50,7 +50,7 @@ class Problem:
     def asked(self) -> tuple[str, ...]:
         """The text and what it is about. Instructions, labels and a schema only say how to answer."""
         about = {name: self.inputs[name] for name in ("documents", "files", "proposed_answer") if name in self.inputs}
-        return self.problem, *filter(None, [self.tools, about and json.dumps(about)])
+        return self.problem, *filter(None, [self.tools, json.dumps(about) if about else None])
 
 
 def digest(*parts: object) -> str:

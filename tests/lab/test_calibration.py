@@ -75,6 +75,14 @@ def test_a_cascade_passes_up_the_doubtful_and_counts_tokens_by_model(hdflow, wri
     assert all(sum(row["by_model"].values()) == row["tokens"] for row in rows())
 
 
+def test_a_replay_counts_the_answers_that_fall_short(hdflow, write_rows, rows):
+    write_rows(problems(30, 0, {"chain": 0.8, "program": 0.8}), "trials.jsonl")
+    said = hdflow("replay trials.jsonl --min-confidence 0.9 --out rows.jsonl")
+    short = sum(row["confidence"] < 0.9 for row in rows())
+    assert 0 < short < 30
+    assert f"{short} of them ({short / 30:.1%}) fall short of a confidence of 0.9." in said
+
+
 def test_a_replay_never_reads_the_gold_and_takes_gzip(hdflow, write_rows, rows, tmp_path):
     made = list(problems(20, 1, {"chain": 0.7, "program": 0.7}))
     write_rows(made, "trials.jsonl")

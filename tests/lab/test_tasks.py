@@ -89,9 +89,13 @@ def test_a_record_may_have_a_column_for_each_field(tmp_path):
     (path := tmp_path / "in.csv").write_text('problem,shop,Total\np,007,"$1,200.50"\n')
     [problem] = read_problems(path, shared={"answer_schema": SCHEMA})
     assert (problem.grader, json.loads(problem.answer)) == ("json", {"Shop": "007", "total": 1200.5})
-    path.write_text("problem,shop,Total\np,007,lots\n")
-    with pytest.raises(LabError, match='`total` is "lots", which is no number'):
-        read_problems(path, shared={"answer_schema": SCHEMA})
+    for total, says in ("lots", '`total` is "lots", which is no number'), ("2.500", "2.500 is ambiguous"):
+        path.write_text(f"problem;shop;Total\np;007;{total}\n")
+        with pytest.raises(LabError, match=says):
+            read_problems(path, shared={"answer_schema": SCHEMA})
+    path.write_text("problem,instructions\np,Stir.\n")
+    [problem] = read_problems(path, shared={"answer_schema": {"properties": {"instructions": {}}}})
+    assert (problem.answer, list(problem.inputs)) == ('{"instructions": "Stir."}', ["answer_schema"])
 
 
 def test_fields_and_refusals_have_figures_which_publishing_keeps(hdflow, server, write_rows, summary):

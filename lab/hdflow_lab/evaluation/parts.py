@@ -39,7 +39,7 @@ def field_figures(outcomes: Sequence[Outcome]) -> dict[str, FieldFigures]:
         for pointer, right in outcome.field_grades.items():
             stated = outcome.result.fields.get(pointer)
             for name in ALL_FIELDS, re.sub(r"/\d+(?=/|$)", "/*", pointer):
-                found[name].append((stated and stated.confidence, right and not outcome.failed))
+                found[name].append((stated.confidence if stated else None, right and not outcome.failed))
     return {
         name: FieldFigures(
             right=_share([right for _, right in graded]),
