@@ -2,13 +2,13 @@
 
 import os
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from hdflow_cli.errors import CommandError
 from hdflow_cli.extras import needs
-from hdflow_cli.input_flags import Documents, Files, Instructions, Labels, ProposedAnswer, Schema, inputs
+from hdflow_cli.input_flags import with_inputs
 from hdflow_cli.interpreter import collect_fully_seldom
 from hdflow_cli.row_flags import (
     SERVICE,
@@ -30,6 +30,7 @@ from hdflow_cli.row_flags import (
 from hdflow_cli.terminal import printable
 
 
+@with_inputs
 def batch(
     file: Annotated[
         Path, typer.Argument(metavar="FILE", help="CSV, xlsx, JSON Lines or JSON, with a `problem` column.")
@@ -39,12 +40,6 @@ def batch(
     ],
     column: Columns = None,
     sheet: Sheet = None,
-    instructions: Instructions = None,
-    labels: Labels = None,
-    documents: Documents = None,
-    schema: Schema = None,
-    files: Files = None,
-    proposed_answer: ProposedAnswer = None,
     url: Url = None,
     api_key: Annotated[str | None, flag(SERVICE, "Its key. Else HDFLOW_API_KEY.", "KEY")] = None,
     mode: Annotated[str, flag(SERVICE, "A mode, or @NAME for a preset.", "MODE", "--mode")] = "default",
@@ -57,6 +52,8 @@ def batch(
     seed: Annotated[int, flag(SERVICE, "For the service's sampling.", "N")] = 0,
     concurrency: Concurrency = 16,
     retry_errors: RetryErrors = False,
+    *,
+    shared: dict[str, Any],
 ) -> None:
     """Answer each row of a file, and write the same rows with the answers."""
     with needs("eval"):
@@ -82,7 +79,7 @@ def batch(
             options=request_options(option),
             thinking=thinking and thinking.lower(),
             min_confidence=min_confidence,
-            **inputs(instructions, labels, documents, schema, files, proposed_answer),
+            **shared,
         )
         ends = uvloop.run(job.answer(service, settings, concurrency, retry_errors))
     except (LabError, OSError) as error:

@@ -11,7 +11,7 @@ from typer import Argument, Option
 
 from hdflow_cli.errors import CommandError
 from hdflow_cli.extras import needs
-from hdflow_cli.input_flags import Documents, Files, Instructions, Labels, ProposedAnswer, Schema, inputs
+from hdflow_cli.input_flags import with_inputs
 from hdflow_cli.replay import LargerModel, refuse_overwriting
 from hdflow_cli.row_flags import (
     SERVICE,
@@ -41,6 +41,7 @@ SAMPLES_HELP = (
 )
 
 
+@with_inputs
 def calibrate(
     file: Annotated[Path, Argument(metavar="FILE", help=FILE_HELP)],
     out: Annotated[Path, Option(metavar="POLICY", help="Where the policy goes, for the worker's --policy.")],
@@ -56,12 +57,8 @@ def calibrate(
     concurrency: Concurrency = 16,
     column: Columns = None,
     sheet: Sheet = None,
-    instructions: Instructions = None,
-    labels: Labels = None,
-    documents: Documents = None,
-    schema: Schema = None,
-    files: Files = None,
-    proposed_answer: ProposedAnswer = None,
+    *,
+    shared: dict[str, Any],
 ) -> None:
     """Fit a policy to a model's trials, and show how far its confidence can be trusted."""
     with needs("eval"):
@@ -73,7 +70,6 @@ def calibrate(
         from hdflow_lab.journal import replace
 
     refuse_overwriting(out, file, trials)
-    shared = inputs(instructions, labels, documents, schema, files, proposed_answer)
     if not url and any((api_key, preset, trials, samples, option, max_tokens, timeout, column, sheet, shared)):
         raise CommandError("Those flags are for making trials, which needs --url.")
     try:

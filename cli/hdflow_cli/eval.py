@@ -9,7 +9,7 @@ import typer
 
 from hdflow_cli.errors import CommandError
 from hdflow_cli.extras import needs
-from hdflow_cli.input_flags import Documents, Files, Instructions, Labels, ProposedAnswer, Schema, inputs
+from hdflow_cli.input_flags import with_inputs
 from hdflow_cli.interpreter import collect_fully_seldom
 from hdflow_cli.row_flags import (
     PROBLEMS,
@@ -42,6 +42,7 @@ MODE_HELP = (
 )
 
 
+@with_inputs
 def evaluate(
     sources: Annotated[
         list[str],
@@ -64,12 +65,6 @@ def evaluate(
     exclude: Annotated[list[Path] | None, flag(PROBLEMS, "Leave out this file's problems.", "FILE")] = None,
     export: Annotated[Path | None, flag(PROBLEMS, "Only write the problems, as JSON Lines.", "FILE")] = None,
     seed: Annotated[int, flag(PROBLEMS, "For the sample, and for the service's sampling.", "N")] = 0,
-    instructions: Instructions = None,
-    labels: Labels = None,
-    documents: Documents = None,
-    schema: Schema = None,
-    files: Files = None,
-    proposed_answer: ProposedAnswer = None,
     url: Url = None,
     api_key: Annotated[
         str | None, flag(SERVICE, "Its key (else HDFLOW_API_KEY), or the other server's.", "KEY")
@@ -98,6 +93,8 @@ def evaluate(
     regrade: Annotated[bool, flag(REPORT, "Grade run folders anew, with no model.", None, "--regrade")] = False,
     publish: Annotated[Path | None, flag(REPORT, "Keep a copy here that has no problem's text.", "DIR")] = None,
     sandbox_url: Annotated[str | None, flag(REPORT, "Grade in this sandbox, and start none.", "URL")] = None,
+    *,
+    shared: dict[str, Any],
 ) -> None:
     """Measure accuracy against tokens, on a benchmark or on your own problems."""
     with needs("eval"):
@@ -116,7 +113,6 @@ def evaluate(
     collect_fully_seldom()
     sources, modes = _sources_and_modes(sources, mode or [])
     runs = [Path(source) for source in sources if is_run_folder(Path(source)) and (regrade or source not in BENCHMARKS)]
-    shared = inputs(instructions, labels, documents, schema, files, proposed_answer)
     sandbox = Sandbox(sandbox_url, os.environ.get("HDFLOW_SANDBOX_TOKEN"))
     how: dict[str, Any] = {"common": common, "publish": publish, "precision": precision}
     try:

@@ -1,9 +1,11 @@
-"""The flags that say what the task is. `hdflow solve`, `batch`, `eval` and `calibrate` take the same ones."""
+"""The flags that say what the task is. Every command that sends problems takes the same ones."""
 
 import json
 import os
 import re
 from collections.abc import Callable
+from functools import wraps
+from inspect import signature
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -32,13 +34,29 @@ ProposedAnswer = Annotated[str | None, flag(TASK, "An answer from elsewhere, to 
 _FILE_NAME = re.compile(r"[^\s,]+\.(?:txt|md|json|jsonl|csv|tsv|xlsx|ya?ml)", re.IGNORECASE)
 
 
-def inputs(
-    instructions: str | None,
-    labels: str | None,
-    documents: list[Path] | None,
-    schema: Path | None,
-    files: list[Path] | None,
-    proposed_answer: str | None,
+def with_inputs(command: Callable[..., None]) -> Callable[..., None]:
+    """Gives a command the flags of `_inputs`, whose request fields fill its parameter `shared`."""
+    flags = signature(_inputs).parameters
+    parameters = {name: each for name, each in (signature(command).parameters | flags).items() if name != "shared"}
+
+    @wraps(command)
+    def run(**given: Any) -> None:
+        shared = _inputs(**{name: given.pop(name) for name in flags})
+        command(**given, shared=shared)
+
+    run.__signature__ = signature(command).replace(parameters=list(parameters.values()))  # type: ignore[attr-defined]
+    run.__annotations__ = {name: parameter.annotation for name, parameter in parameters.items()}
+    return run
+
+
+def _inputs(
+    *,
+    instructions: Instructions = None,
+    labels: Labels = None,
+    documents: Documents = None,
+    schema: Schema = None,
+    files: Files = None,
+    proposed_answer: ProposedAnswer = None,
 ) -> dict[str, Any]:
     """The request fields that were given, as JSON. They are checked here, so that a slip waits for no model."""
     flags: list[tuple[str, str, Any, Callable[[Any], Any]]] = [

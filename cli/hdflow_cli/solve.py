@@ -10,13 +10,14 @@ from pydantic import ValidationError
 from hdflow.request import Options, SolveRequest
 from hdflow_cli.errors import CommandError
 from hdflow_cli.flags import flag_name, with_flags
-from hdflow_cli.input_flags import Documents, Files, Instructions, Labels, ProposedAnswer, Schema, inputs
+from hdflow_cli.input_flags import with_inputs
 from hdflow_cli.settings import EngineSettings, SandboxChoice
 
 UNQUOTED_FLAGS = {"tests": "--tests", "metadata": "--metadata"}
 """By field. Their values may be too long to repeat in an error."""
 
 
+@with_inputs
 @with_flags({"Without --url": [EngineSettings, SandboxChoice]})
 def solve(
     problem: Annotated[str | None, typer.Argument(help="The problem. Without one, or with -, standard input.")] = None,
@@ -25,12 +26,6 @@ def solve(
     url: Annotated[str | None, typer.Option(envvar="HDFLOW_URL", help="A running service.")] = None,
     api_key: Annotated[str | None, typer.Option(envvar="HDFLOW_API_KEY", help="Its API key.")] = None,
     check: Annotated[Path | None, typer.Option(help="A Python file that defines check(answer) -> bool.")] = None,
-    instructions: Instructions = None,
-    labels: Labels = None,
-    documents: Documents = None,
-    schema: Schema = None,
-    files: Files = None,
-    proposed_answer: ProposedAnswer = None,
     tests: Annotated[Path | None, typer.Option(help="A Python file of asserts. The answer is then code.")] = None,
     thinking: Annotated[str | None, typer.Option(help="The model's own thinking: auto, on or off.")] = None,
     temperature: Annotated[float | None, typer.Option(help="In place of the model's own: 0 to 2.")] = None,
@@ -44,6 +39,7 @@ def solve(
     seed: Annotated[int | None, typer.Option(help="Makes sampling repeatable.")] = None,
     option: Annotated[list[str] | None, typer.Option(help="A mode's option, such as trials=5. Repeatable.")] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print the result as JSON, and no progress.")] = False,
+    shared: dict[str, Any],
     **flags: Any,
 ) -> None:
     """Solve one problem, with live progress. Without --url, a local stack is started for it."""
@@ -68,7 +64,7 @@ def solve(
         timeout_s=timeout_s,
         seed=seed,
         options=options or None,
-        **inputs(instructions, labels, documents, schema, files, proposed_answer),
+        **shared,
     )
     from hdflow_cli import solving
 

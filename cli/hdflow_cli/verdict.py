@@ -6,14 +6,14 @@ import sys
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 from typer import Argument, Option
 
 from hdflow_cli.errors import CommandError
 from hdflow_cli.extras import needs
-from hdflow_cli.input_flags import Instructions, Labels, Schema, inputs
+from hdflow_cli.input_flags import with_inputs
 from hdflow_cli.row_flags import (
     PROBLEMS,
     SERVICE,
@@ -36,6 +36,7 @@ if TYPE_CHECKING:
 MODELS, WHERE = "Where each model is served", "URL|@PRESET|URL,@PRESET"
 
 
+@with_inputs
 def verdict(
     model: Annotated[Path, Argument(metavar="DIR", help="The folder of `hdflow tune`.")],
     sources: Annotated[
@@ -51,9 +52,6 @@ def verdict(
     sheet: Sheet = None,
     sample: Annotated[int | None, flag(PROBLEMS, "Take this many, evenly from the sources.", "N", min=1)] = None,
     seed: Annotated[int, flag(PROBLEMS, "For the sample, and for the service's sampling.", "N")] = 0,
-    instructions: Instructions = None,
-    labels: Labels = None,
-    schema: Schema = None,
     url: Url = None,
     api_key: Annotated[str | None, flag(SERVICE, "The services' key.", "KEY", envvar="HDFLOW_API_KEY")] = None,
     mode: Annotated[str, flag(SERVICE, "For a model that is named by its URL alone.", "MODE", "--mode")] = "auto",
@@ -63,6 +61,8 @@ def verdict(
     concurrency: Concurrency = 16,
     retry_errors: RetryErrors = False,
     sandbox_url: Annotated[str | None, flag(SERVICE, "Grade in this sandbox, and start none.", "URL")] = None,
+    *,
+    shared: dict[str, Any],
 ) -> None:
     """Compare a tuned model with its base and its teacher, and say whether to use it. A no exits with 3."""
     with needs("eval"):
@@ -70,7 +70,7 @@ def verdict(
         from hdflow_lab.errors import LabError
         from hdflow_lab.evaluation.selection import Selection
         from hdflow_lab.evaluation.stored import Settings
-        from hdflow_lab.problem_file import FIELDS
+        from hdflow_lab.problem_file import headings
         from hdflow_lab.sandbox import Sandbox
         from hdflow_lab.tuning import judging
         from hdflow_lab.tuning.verdict import BASE, TEACHER, TUNED
@@ -80,9 +80,8 @@ def verdict(
     services = [judging.contender(name, where, url, api_key, mode) for name, where in places.items() if where]
     if not services:
         raise CommandError("Say where the models are served, with --tuned, --base and --teacher.")
-    shared = inputs(instructions, labels, None, schema, None, None)
     settings = Settings(seed=seed, effort=effort and effort.lower(), max_tokens=max_tokens, timeout_s=timeout, **shared)
-    selection = Selection(sources, data_dir, seed=seed, layout=layout(column, sheet, FIELDS), shared=shared)
+    selection = Selection(sources, data_dir, seed=seed, layout=layout(column, sheet, headings(shared)), shared=shared)
     try:
         # A larger sample starts with a smaller one, so what is left out is made up for.
         given = replace(selection, sample=sample and sys.maxsize).problems()

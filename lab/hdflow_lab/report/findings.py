@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from hdflow.certifying import RISK
 from hdflow_lab.evaluation.summary import Difference, Summary
-from hdflow_lab.report.tables import percent, points_between, share_with_interval, sureness, times
+from hdflow_lab.report.tables import percent, points_between, share_with_interval, times
 
 _TOO_OFTEN_WRONG = "even the surest third of its answers is wrong too often"
 
@@ -58,12 +58,11 @@ def threshold(summaries: dict[str, Summary]) -> Iterator[str]:
         if not (found := summary.thresholds):
             continue
         aim = f"{100 * found.precision:g}%"
-        if (safe := found.safe) and found.bound:
+        if safe := found.safe:
             yield (
                 f"To be right on {aim} of what you accept from {name}, accept a confidence of {safe.least} or more. "
                 f"That keeps {percent(safe.kept / summary.problems)} of these problems, with {safe.right:,} of "
-                f"{safe.kept:,} right. On problems like them, at least {sureness(found.bound)} would be, with "
-                f"{1 - RISK:.0%} confidence."
+                f"{safe.kept:,} right. It is certified with {1 - RISK:.0%} confidence, for problems like these."
             )
         else:
             needed = found.answers_needed

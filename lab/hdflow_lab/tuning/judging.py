@@ -57,7 +57,7 @@ async def judge(judging: Judging, problems: Sequence[Problem], new_sandbox: Call
     _claim(judging.out, judging.model)
     summaries: dict[str, Summary] = {}
     for service in judging.services:
-        summaries = await evaluate(
+        summaries, _ = await evaluate(
             problems,
             service,
             judging.settings,
