@@ -98,6 +98,12 @@ def test_a_record_may_have_a_column_for_each_field(tmp_path):
     assert (problem.answer, list(problem.inputs)) == ('{"instructions": "Stir."}', ["answer_schema"])
 
 
+def test_one_question_about_other_documents_is_not_excluded(hdflow, write_rows):
+    rows = [{"problem": "Who?", "answer": name, "documents": [f"{name} did."]} for name in ("Al", "Bo")]
+    hdflow(f"eval {write_rows(rows)} --exclude {write_rows(rows[:1], 'seen.jsonl')} --export rest.jsonl")
+    assert [problem.answer for problem in read_problems(Path("rest.jsonl"))] == ["Bo"]
+
+
 def test_fields_and_refusals_have_figures_which_publishing_keeps(hdflow, server, write_rows, summary):
     golds = [{"problem": name, "answer": {"Shop": "Mill", "total": 4}, "subject": "bills"} for name in "abc"]
     asked = [{"problem": name, "found": False} for name in "de"] + [{"problem": name, "answer": 1} for name in "fgh"]

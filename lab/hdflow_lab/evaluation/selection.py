@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
@@ -79,11 +80,16 @@ class Selection:
                 raise LabError(f"--subset {pattern} matches none of {', '.join(sorted(subjects))}.")
         if self.subsets:
             subjects = {name for name in subjects if any(_in_subset(name, pattern) for pattern in self.subsets)}
-        excluded = {problem.problem for path in self.exclude for problem in read_problems(path, graded=False)}
+        excluded = defaultdict(list)
+        for problem in (problem for path in self.exclude for problem in read_problems(path, graded=False)):
+            excluded[problem.problem].append(problem.inputs.get("documents"))
 
         def is_kept(problem: Problem) -> bool:
+            """One question about other documents is another problem."""
             text = unicodedata.normalize("NFC", problem.problem)  # As a file's problems are read.
-            return problem.subject in subjects and excluded.isdisjoint([text, text.rpartition("\n\n")[0]])
+            namesakes = [*excluded.get(text, ()), *excluded.get(text.rpartition("\n\n")[0], ())]
+            own = problem.inputs.get("documents")
+            return problem.subject in subjects and all(own and other and own != other for other in namesakes)
 
         pools = [list(filter(is_kept, pool)) for pool in pools]
         if not any(pools):
