@@ -24,6 +24,7 @@ from tests.deploy.files import ROOT, read_yaml
 from tests.support import Served
 
 NUMBERS = np.arange(12, dtype=np.float32)
+NO_MEDIA = ["--allowed-media-domains", "none.invalid"]
 THINKS_ON_REQUEST = "<|im_start|>{% if not enable_thinking %}<think></think>{% endif %}<tool_call>{{ tool_calls }}"
 
 
@@ -35,7 +36,10 @@ def folder(tmp_path):
 
 @pytest.fixture
 def prepare(tmp_path):
-    return lambda model, *flags: serve_arguments(str(model), list(flags), tmp_path / "cache")
+    def arguments(model, *flags):
+        return [word for word in serve_arguments(str(model), list(flags), tmp_path / "cache") if word not in NO_MEDIA]
+
+    return arguments
 
 
 @pytest.fixture
@@ -76,7 +80,7 @@ async def test_an_old_checkpoint_on_the_hub_is_served_through_the_step_that_the_
     with Served(Starlette(routes=routes)) as hub:
         first = container("owner/old", HF_ENDPOINT=hub.url)
     serve, model, *flags = first.stdout.splitlines()
-    assert (serve, flags[:3]) == ("serve", ["--served-model-name", "owner/old", "--port=8080"]), first.stderr
+    assert (serve, flags[:5]) == ("serve", ["--served-model-name", "owner/old", *NO_MEDIA, "--port=8080"]), first.stderr
 
     offline = container("owner/old", HF_ENDPOINT=hub.url, HF_HUB_OFFLINE="1")
     assert offline.stdout == first.stdout
@@ -212,6 +216,11 @@ def test_kubernetes_mounts_every_file():
     assert set(config_map["files"]) == {file.name for file in package.glob("*.*")} - {"kustomization.yaml"}
 
 
+def test_images_are_fetched_from_no_domain_but_the_operators(folder, tmp_path):
+    assert serve_arguments(str(folder), [], tmp_path) == [str(folder), *NO_MEDIA]
+    assert serve_arguments(str(folder), ["--allowed_media_domains", "example.com"], tmp_path) == [str(folder)]
+
+
 def adapter(folder, base="owner/base", rank=16):
     folder.mkdir(parents=True)
     (folder / "adapter_config.json").write_text(json.dumps({"base_model_name_or_path": base, "r": rank}))
@@ -226,7 +235,7 @@ def test_the_models_own_adapters_are_served_beside_it(container, folder, tmp_pat
 
     done = container(str(folder), HDFLOW_ADAPTERS="tuned")
 
-    _, _, flag, first, second, *rest = done.stdout.splitlines()
+    flag, first, second, *rest = done.stdout.splitlines()[4:]
     modules = [{"name": "receipts", "path": str(receipts)}, {"name": "tickets, new", "path": str(tickets)}]
     assert (flag, [json.loads(first), json.loads(second)]) == ("--lora-modules", modules)
     assert rest[:5] == ["--max-lora-rank", "32", "--max-loras", "2", "--enable-lora"]

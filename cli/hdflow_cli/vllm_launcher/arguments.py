@@ -10,6 +10,9 @@ from .source import find_source
 from .template import showing_tool_calls
 from .weights import converted
 
+NO_DOMAIN = "none.invalid"
+"""With no list of domains, vLLM fetches an image from any address that a caller names, an internal one too."""
+
 
 def serve_arguments(model: str, flags: list[str], cache_dir: Path, adapters: Path | None = None) -> list[str]:
     """The model comes first. Whatever the operator's own `flags` set is left to them."""
@@ -23,6 +26,7 @@ def serve_arguments(model: str, flags: list[str], cache_dir: Path, adapters: Pat
         "--chat-template": completed if completed != template else None,
         "--reasoning-parser": parsers.reasoning,
         "--tool-call-parser": parsers.tools,
+        "--allowed-media-domains": NO_DOMAIN,
     }
     # A flag would override what the operator wrote in a --config file.
     added = {} if "--config" in given else {flag: wanted[flag] for flag in wanted if wanted[flag] and flag not in given}

@@ -68,6 +68,11 @@ class Teachers:
 
     async def __aenter__(self) -> Self:
         names = [await _model_of(teacher) for teacher in self._teachers]
+        if others := self._have_replied - set(names):
+            raise LabError(
+                f"{self._journal.path} has the replies of {', '.join(sorted(others))}, which would be replayed. "
+                "Name the same teachers, or give another --out."
+            )
         for name, teacher in zip(names, self._teachers, strict=True):
             self._engines.append((name, Engine(teacher.url, name, teacher.api_key)))
         return self

@@ -114,6 +114,7 @@ def test_teachers_share_the_work_and_get_only_their_own_key(hdflow, synth, teach
     assert made == {(f"synth/{way}", name) for way in ("seeded", "brainstormed") for name in "ab"}
     assert {request.headers.get("authorization") for request in teacher.requests} == {"Bearer k"}
     assert {request.headers.get("authorization") for request in other.requests} == {None}
+    hdflow(f"{synth} --model a --tasks 31 --avoid none", says="has the replies of b, which would be replayed")
 
 
 def test_resumes_after_a_kill_with_nothing_lost_or_repeated(hdflow, synth, teacher, rows, tmp_path):
