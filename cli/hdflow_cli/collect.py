@@ -10,6 +10,7 @@ from typer import Argument, Option
 
 from hdflow_cli.errors import CommandError
 from hdflow_cli.extras import needs
+from hdflow_cli.input_flags import Instructions, Labels, Schema, inputs
 from hdflow_cli.row_flags import request_options
 from hdflow_cli.terminal import printable
 
@@ -28,7 +29,13 @@ def collect(
         str | None, Option("--url", metavar="URL", envvar="HDFLOW_URL", help="The service, whose model is the teacher.")
     ] = None,
     api_key: Annotated[str | None, Option(metavar="KEY", envvar="HDFLOW_API_KEY", help="The service's key.")] = None,
-    mode: Annotated[str, Option("--mode", metavar="MODE", help="How the teacher thinks.")] = "hybrid",
+    mode: Annotated[str, Option("--mode", metavar="MODE", help="The one that the student will use.")] = "hybrid",
+    student: Annotated[
+        str | None, Option(metavar="NAME", help="The model to be tuned, for its prompts. Else the teacher's are kept.")
+    ] = None,
+    prompts_dir: Annotated[
+        Path | None, Option(metavar="DIR", exists=True, file_okay=False, help="The workers' own, if they have one.")
+    ] = None,
     validation: Annotated[float, Option(metavar="SHARE", min=0, max=0.5, help="Of the problems, held out.")] = 0.05,
     min_confidence: Annotated[
         float | None, Option(metavar="P", min=0, max=1, help="Keep only jobs that were this sure of their answers.")
@@ -36,6 +43,16 @@ def collect(
     slow_to_fast: Annotated[
         bool, Option("--slow-to-fast", help="Also pair a slow job's first prompt with its short, verified solution.")
     ] = False,
+    unverified: Annotated[
+        bool, Option("--unverified", help="Keep each first solution, right or wrong, to see what verification adds.")
+    ] = False,
+    most_pairs: Annotated[int | None, Option(metavar="N", min=1, help="To train on, spread evenly.")] = None,
+    keep_unmarked: Annotated[
+        bool, Option("--keep-unmarked", help="In an archive from before jobs had marks: no evaluation wrote to it.")
+    ] = False,
+    instructions: Instructions = None,
+    labels: Labels = None,
+    schema: Schema = None,
     sample: Annotated[int | None, Option(metavar="N", min=1, help="Take at most this many from each source.")] = None,
     data_dir: Annotated[Path | None, Option(metavar="DIR", help="Benchmark data, in place of downloads.")] = None,
     with_check: Annotated[bool, Option("--with-check", help="Send checks, to replace the model's verdicts.")] = False,
@@ -55,6 +72,8 @@ def collect(
         from hdflow_lab.collection.rows import Choice
         from hdflow_lab.collection.solving import Assignment
         from hdflow_lab.collection.sources import load
+        from hdflow_lab.collection.splits import SPLITS
+        from hdflow_lab.collection.student import Student
         from hdflow_lab.errors import LabError
         from hdflow_lab.evaluation.commands import Service
         from hdflow_lab.evaluation.folder import is_run_folder
@@ -62,19 +81,24 @@ def collect(
         from hdflow_lab.sandbox import Sandbox
         from hdflow_lab.steps import Steps
 
+    if unverified and (slow_to_fast or min_confidence is not None):
+        raise CommandError("--unverified takes neither --slow-to-fast nor --min-confidence, which go by verification.")
     runs = [Path(source) for source in sources if is_run_folder(Path(source))]
     archived = {source: archive_files(Path(source)) for source in sources}
     unsolved = [source for source in sources if Path(source) not in runs and not archived[source]]
-    options = request_options(option)
-    settings = Settings(seed=seed, with_check=with_check, max_tokens=max_tokens, timeout_s=timeout, options=options)
+    options, shared = request_options(option), inputs(instructions, labels, None, schema, None, None)
+    settings = Settings(
+        seed=seed, with_check=with_check, max_tokens=max_tokens, timeout_s=timeout, options=options, **shared
+    )
+    choice = Choice(validation, min_confidence, slow_to_fast, unverified, most_pairs, keep_unmarked)
     sandbox = Sandbox(sandbox_url, os.environ.get("HDFLOW_SANDBOX_TOKEN"))
     try:
-        problems = load(unsolved, data_dir, sample, seed)
+        problems = load(unsolved, data_dir, sample, seed, shared)
         service = Service(url or DEFAULT_URL, api_key, [mode])
         assignment = Assignment(problems, service, settings, retry_errors) if problems else None
         archives = list(dict.fromkeys(file for files in archived.values() for file in files))
-        found, choice = pairs.Sources(assignment, runs, archives), Choice(validation, min_confidence, slow_to_fast)
-        tally = asyncio.run(pairs.collect(found, choice, out, sandbox, Steps(concurrency)))
+        found, taught = pairs.Sources(assignment, runs, archives), Student(student, prompts_dir, sandbox)
+        tally = asyncio.run(pairs.collect(found, taught, choice, out, sandbox, Steps(concurrency)))
     except (LabError, OSError) as error:
         raise CommandError(printable(str(error))) from error
     typer.echo(f"{tally.calls.total():>9,}  calls in {tally.traces:,} traces")
@@ -86,5 +110,5 @@ def collect(
         typer.echo(f"{tally.failed_jobs:,} of the jobs failed. --retry-errors solves their problems again.")
     if not tally.pairs["train"]:
         raise CommandError("No pair was kept for training.")
-    for split in pairs.SPLITS:
+    for split in SPLITS:
         typer.echo(f"Wrote {tally.pairs[split]:,} pairs to {out / split}.jsonl.")

@@ -3,11 +3,12 @@
 import asyncio
 import json
 import secrets
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import AsyncExitStack
 from typing import Self
 
 from hdflow.errors import JobError
+from hdflow.files import File
 from hdflow_lab.errors import LabError
 from hdflow_sandbox.errors import Unavailable
 from hdflow_sandbox.runner import Runner
@@ -26,6 +27,8 @@ comparison, gold, answer = json.load(sys.stdin)
 print(getattr(symbolic, comparison)(gold, answer))
 """
 
+_Run = Callable[[str, str, float, Sequence[File]], Awaitable[Run]]
+
 
 class Sandbox:
     """The service's own sandbox, started inside this process when first needed. With a `url`, that one instead."""
@@ -34,7 +37,7 @@ class Sandbox:
         self._url, self._token = url, token
         self._stack = AsyncExitStack()
         self._starting = asyncio.Lock()
-        self._run: Callable[[str, str, float], Awaitable[Run]] | None = None
+        self._run: _Run | None = None
 
     async def __aenter__(self) -> Self:
         return self
@@ -42,16 +45,19 @@ class Sandbox:
     async def __aexit__(self, *_: object) -> None:
         await self._stack.aclose()
 
-    async def run(self, code: str, stdin: str = "") -> Run:
+    async def run(self, code: str, stdin: str = "", timeout_s: float = TIMEOUT_S, files: Sequence[File] = ()) -> Run:
         if (size := max(len(code), len(stdin))) > MAX_CHARACTERS:
             fault = f"it has {size:,} characters; the limit is {MAX_CHARACTERS:,}"
             return Run(status="error", stdout="", stderr=fault, duration_s=0)
         try:
             async with self._starting:
                 self._run = self._run or await self._start()
-            return await self._run(code, stdin, TIMEOUT_S)
+            return await self._run(code, stdin, min(timeout_s, TIMEOUT_S), files)
         except (Unavailable, JobError) as error:
             raise LabError(f"Grading needs a sandbox, here or at --sandbox-url. {error}") from error
+
+    async def unready(self) -> None:
+        """It starts when it is needed."""
 
     async def compare(self, comparison: str, gold: str, answer: str) -> bool:
         """Calls a function of `grading.symbolic`. An answer that it cannot read, or not in time, is wrong."""
@@ -73,7 +79,7 @@ class Sandbox:
         run = await self.run(JUDGE, json.dumps([check, answer, password]))
         return None if run.status == "ok" and run.stdout.endswith(f"{password}\n") else _last_line(run)
 
-    async def _start(self) -> Callable[[str, str, float], Awaitable[Run]]:
+    async def _start(self) -> _Run:
         if self._url:
             client = SandboxClient(self._url, self._token)
             self._stack.push_async_callback(client.aclose)
@@ -84,8 +90,9 @@ class Sandbox:
         runner = Runner(settings)
         await self._stack.enter_async_context(runner.started())
 
-        async def run(code: str, stdin: str, timeout_s: float) -> Run:
-            result = await runner.run(RunRequest(code=code, stdin=stdin, timeout_s=timeout_s), owner="")
+        async def run(code: str, stdin: str, timeout_s: float, files: Sequence[File]) -> Run:
+            fields = {"code": code, "stdin": stdin, "timeout_s": timeout_s, "files": [dict(file) for file in files]}
+            result = await runner.run(RunRequest.model_validate(fields), owner="")
             return Run(**result.model_dump())
 
         return run

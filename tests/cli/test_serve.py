@@ -117,6 +117,13 @@ def test_vllm_gets_its_arguments_and_dies_with_a_killed_parent(start, mock_vllm,
     eventually(lambda: not any(map(alive, children)))
 
 
+def test_a_tuned_model_has_its_bases_profile(start, mock_vllm, sandbox_url, tmp_path):
+    (tmp_path / "mine").mkdir()
+    (tmp_path / "mine/tuning.json").write_text(json.dumps({"recipe": {"model": "HuggingFaceTB/SmolLM3-3B"}}))
+    serve = start("serve", "--port", 0, "--engine", "vllm", "--model", tmp_path / "mine", "--sandbox-url", sandbox_url)
+    serve.says(r"profile +smollm3")
+
+
 def test_a_child_that_dies_ends_the_stack_with_its_last_words(start, mock_vllm, sandbox_url):
     serve = start(
         "serve", "--port", 0, "--engine", "vllm", "--engine-args=--run-out-of-memory", "--sandbox-url", sandbox_url

@@ -35,7 +35,8 @@ log = logging.getLogger("hdflow.worker")
 class ArchivedJob(BaseModel):
     """One line."""
 
-    version: int = 1
+    version: int = 2
+    """In 1, the jobs of `hdflow eval` have no mark."""
     accepted_at: float
     """Unix time."""
     problem: str

@@ -15,6 +15,7 @@ from hdflow_cli.local.data_folder import DataFolder, claim
 from hdflow_cli.local.display import Display
 from hdflow_cli.local.engines import LocalEngine, prepare_engine
 from hdflow_cli.local.sandboxes import Container, check_platform, plan_container
+from hdflow_cli.models.tuned import profile_of_base
 from hdflow_cli.preflight import check_role
 from hdflow_cli.server import allow_many_connections, listen
 from hdflow_cli.settings import EngineSettings, SandboxChoice, StackSettings
@@ -45,6 +46,8 @@ def planned(flags: Flags, *, private: bool = False) -> Iterator[Plan]:
     stack = load(StackSettings, flags, **({"redis_url": None} if private else {}))
     model, choice, gateway = load(EngineSettings, flags), load(SandboxChoice, flags), load(GatewaySettings, flags)
     worker, sandbox = load(WorkerSettings, flags, **INNER), load(SandboxSettings, flags, **INNER)
+    if not (worker.profile or model.model_url):
+        worker.profile = profile_of_base(model.started_model)
     check_role(worker)
     check_platform(choice)
     container = plan_container(choice) if choice.sandbox == "docker" else None

@@ -2,17 +2,18 @@
 
 import gzip
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from pydantic import BaseModel, ValidationError
 
-from hdflow.job import Message
-from hdflow_lab.collection.sifting import is_plain_text
+from hdflow.held_out import is_held_out
+from hdflow_lab.collection.rows import Asked, Solved, known_request
+from hdflow_lab.collection.sifting import Fate
 from hdflow_lab.errors import LabError
 from hdflow_worker import ARCHIVE_FILES, ArchivedJob
 
-VERSION = 1
+VERSION = 2
 
 
 class _Stamp(BaseModel):
@@ -44,9 +45,29 @@ def jobs_in(file: Path, warn: Callable[[str], None]) -> Iterator[ArchivedJob]:
         warn(f"Warning: {file} breaks off after {number:,} jobs.")
 
 
-def as_prompt(job: ArchivedJob) -> list[Message] | None:
-    """What the caller asked, unless that cannot be understood without its files, schema or tests."""
-    if job.files or job.request.keys() & {"answer_schema", "tests"}:
-        return None
-    turns = job.messages or [{"role": "user", "content": job.problem}]
-    return turns if is_plain_text(turns) else None
+def solved_in_archives(files: Sequence[Path], keep_unmarked: bool, warn: Callable[[str], None]) -> Iterator[Solved]:
+    """A problem that has measured a model is barred in every job, also where a caller asked it."""
+    bars: dict[str, Fate] = {}
+    read: set[str] = set()
+    for job in (job for file in files for job in jobs_in(file, warn)):
+        if is_held_out(job.request.get("metadata", {})) or "survey" in job.request.get("options", {}):
+            bars[_asked(job).key] = Fate.HELD_OUT
+        elif _may_be_evaluation(job) and not keep_unmarked:
+            bars.setdefault(_asked(job).key, Fate.UNMARKED)
+        else:
+            read.add(job.result.id)
+    for job in (job for file in files for job in jobs_in(file, warn)):
+        asked = _asked(job)
+        # A job that was written between the two readings has not been looked at.
+        if asked.key in bars or job.result.id in read:
+            request = None if job.files or job.messages else known_request(job.request | {"problem": job.problem})
+            yield Solved(asked, request, job.result, job.events, chat=job.messages or (), barred=bars.get(asked.key))
+
+
+def _may_be_evaluation(job: ArchivedJob) -> bool:
+    """Before jobs had a mark, `eval` sent each with a seed and in the background. So did `batch` and `collect`."""
+    return job.version == 1 and {"seed", "background"} <= job.request.keys()
+
+
+def _asked(job: ArchivedJob) -> Asked:
+    return Asked(job.problem, job.request.get("documents"), f"job {job.result.id}", job.result.mode)

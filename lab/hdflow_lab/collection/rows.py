@@ -1,18 +1,23 @@
-"""From one solved problem to its lines of training data."""
+"""From one solved problem to its rows of training data."""
 
-import json
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, ValidationError
 
 from hdflow.events import Call, Event
 from hdflow.job import Message
+from hdflow.request import SolveRequest
 from hdflow.result import Result
 from hdflow_lab.collection.shortcuts import shortcut
-from hdflow_lab.collection.sifting import Fate, sift, sift_by_confidence
+from hdflow_lab.collection.sifting import Fate, recalculated, sift, sift_by_confidence, sift_unverified
+from hdflow_lab.collection.student import Student
 from hdflow_lab.problems import digest
+from hdflow_lab.tuning.seen import problem_key, texts_of
+
+Row = dict[str, Any]
 
 
 class Tally(BaseModel):
@@ -25,6 +30,7 @@ class Tally(BaseModel):
     calls: Counter[Fate] = Field(default_factory=Counter)
     slow_to_fast: int = 0
     """The pairs that are no call's own."""
+    preset_rows: Counter[Fate] = Field(default_factory=Counter)
     stages: Counter[str] = Field(default_factory=Counter)
     """Of the pairs."""
     pairs: Counter[str] = Field(default_factory=Counter)
@@ -40,61 +46,97 @@ class Choice:
     """The share of the problems that is held out."""
     min_confidence: float | None = None
     slow_to_fast: bool = False
+    unverified: bool = False
+    most_pairs: int | None = None
+    keep_unmarked: bool = False
+
+
+@dataclass(frozen=True)
+class Asked:
+    """A problem, and where it came from."""
+
+    problem: str
+    documents: Sequence[Any] | None
+    origin: str
+    mode: str
+
+    @property
+    def key(self) -> str:
+        return problem_key(self.problem, self.documents)
+
+    @property
+    def text(self) -> str:
+        return "\n".join([self.problem, *texts_of(self.documents)])
 
 
 @dataclass(frozen=True)
 class Solved:
-    problem_id: str
-    origin: str
-    mode: str
-    asked: list[Message] | None
-    """The problem as a prompt, unless it cannot be understood by itself."""
+    asked: Asked
+    request: SolveRequest | None
+    """Unless a part of it was not kept."""
     result: Result
     events: Sequence[Event]
     truth: Mapping[str, bool] | None = None
+    chat: Sequence[Message] = ()
+    barred: Fate | None = None
+    """Why none of it may be taught."""
+
+
+def known_request(fields: Mapping[str, Any]) -> SolveRequest | None:
+    """None for one that was refused, or that a newer service took."""
+    try:
+        return SolveRequest.model_validate(dict(fields))
+    except ValidationError:
+        return None
 
 
 class Rows:
     """Makes each pair once, and counts what became of every call."""
 
-    def __init__(self, choice: Choice, tally: Tally) -> None:
-        self._choice = choice
-        self._tally = tally
+    def __init__(self, choice: Choice, student: Student, tally: Tally) -> None:
+        self._choice, self._student, self._tally = choice, student, tally
         self._seen: set[str] = set()
 
-    def of(self, solved: Solved, split: str) -> Iterator[str]:
+    async def of(self, solved: Solved) -> list[Row]:
         self._tally.traces += 1
-        if (least := self._choice.min_confidence) is None:
-            sifted = sift(solved.events, solved.truth)
-        else:
-            sifted = sift_by_confidence(solved.events, solved.truth, solved.result, least)
+        if solved.barred:
+            self._tally.calls.update(solved.barred for event in solved.events if isinstance(event, Call))
+            return []
+        staged = await self._student.staged(recalculated(solved.events), solved.request, solved.chat)
+        sifted, rows = self._sift(solved, staged.events), []
         for call, fate in sifted:
-            if fate.is_kept and (line := self._line(solved, call, fate.name.lower(), split)):
-                yield line
+            if fate.is_kept and call.call in staged.unasked:
+                fate = Fate.UNASKED
+            elif fate.is_kept and (row := self._of_call(solved.asked, call, fate.name.lower())):
+                rows.append(row)
             elif fate.is_kept:
                 fate = Fate.REPEATED
             self._tally.calls[fate] += 1
         if self._choice.slow_to_fast and solved.result.route == "slow":
-            made = shortcut(solved.events, {call.call: fate for call, fate in sifted}, solved.asked)
-            if made and (line := self._line(solved, made, "slow_to_fast", split)):
+            openings = await self._student.openings(solved.request, solved.result.model)
+            in_words = next((opening.messages for opening in openings.values() if opening.kind == "words"), None)
+            made = shortcut(staged.events, {call.call: fate for call, fate in sifted}, in_words, staged.unasked)
+            if made and (row := self._of_call(solved.asked, made, "slow_to_fast")):
                 self._tally.slow_to_fast += 1
-                yield line
+                rows.append(row)
+        return rows
 
-    def _line(self, solved: Solved, call: Call, kept_as: str, split: str) -> str | None:
-        thinking = {"reasoning_content": call.reasoning} if call.reasoning.strip() else {}
-        messages = [*call.messages, {"role": "assistant", "content": call.reply, **thinking}]
+    def new(self, asked: Asked, messages: list[Message], trial: str, stage: str, kept_as: str) -> Row | None:
+        """None for a repeat."""
         if (key := digest(messages)) in self._seen:
             return None
         self._seen.add(key)
-        self._tally.stages[call.stage] += 1
-        self._tally.pairs[split] += 1
-        row = {
-            "messages": messages,
-            "problem_id": solved.problem_id,
-            "origin": solved.origin,
-            "mode": solved.mode,
-            "trial": call.trial,
-            "stage": call.stage,
-            "kept_as": kept_as,
-        }
-        return json.dumps(row, ensure_ascii=False) + "\n"
+        whence = {"problem_id": asked.key, "origin": asked.origin, "mode": asked.mode}
+        return {"messages": messages, **whence, "trial": trial, "stage": stage, "kept_as": kept_as}
+
+    def _sift(self, solved: Solved, events: Sequence[Event]) -> list[tuple[Call, Fate]]:
+        if self._choice.unverified:
+            return sift_unverified(events)
+        if (least := self._choice.min_confidence) is None:
+            return sift(events, solved.truth)
+        return sift_by_confidence(events, solved.truth, solved.result, least)
+
+    def _of_call(self, asked: Asked, call: Call, kept_as: str) -> Row | None:
+        thinking = {"reasoning_content": call.reasoning} if call.reasoning.strip() else {}
+        messages = [*call.messages, {"role": "assistant", "content": call.reply, **thinking}]
+        return self.new(asked, messages, call.trial, call.stage, kept_as)

@@ -22,17 +22,21 @@ class Short(NamedTuple):
     last: Call
 
 
-def shortcut(events: Sequence[Event], fates: dict[int, Fate], asked: list[Message] | None) -> Call | None:
+def shortcut(
+    events: Sequence[Event], fates: dict[int, Fate], in_words: list[Message] | None, unasked: set[int]
+) -> Call | None:
     """A call that never took place: a quick prompt, and the shortest sound solution of its kind, without thinking.
 
-    `asked` is the prompt where the job had no draft in words.
+    `in_words` is the prompt where the job had no draft in words. The student gets no prompt like those of `unasked`.
     """
     prompts: dict[bool, list[Message]] = {}
     for draft in solutions(list(takewhile(lambda event: not _goes_slow(event), events))):
-        prompts.setdefault(isinstance(draft.steps[-1], Program), draft.calls[0].messages)
-    if asked:
-        prompts.setdefault(False, asked)
-    shorts = filter(None, map(_short, solutions(events)))
+        if draft.calls[0].call not in unasked:
+            prompts.setdefault(isinstance(draft.steps[-1], Program), draft.calls[0].messages)
+    if in_words:
+        prompts.setdefault(False, in_words)
+    found = filter(None, map(_short, solutions(events)))
+    shorts = (short for short in found if not (short.is_program and short.last.call in unasked))
     sound = [short for short in shorts if fates[short.last.call] in SOUND and short.is_program in prompts]
     if not sound:
         return None

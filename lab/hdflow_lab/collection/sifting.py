@@ -16,6 +16,7 @@ class Fate(StrEnum):
     RIGHT = "kept: solution that the answer or check confirms"
     VERIFIED = "kept: solution that passed verification"
     CONFIDENT = "kept: solution with the answer that the job was sure of"
+    FIRST = "kept: first solution, right or wrong"
     VERDICT = "kept: verdict"
     WRONG = "dropped: solution that the answer or check refutes"
     UNVERIFIED = "dropped: solution that did not pass verification"
@@ -28,6 +29,10 @@ class Fate(StrEnum):
     CUT_OFF = "dropped: reply that was cut off"
     FORCED = "dropped: reply after thinking that was cut off"
     NOT_TEXT = "dropped: call with tools, images or a reply to go on with"
+    LATER = "dropped: call after the first solution"
+    UNASKED = "dropped: call of a kind that the student is not asked"
+    HELD_OUT = "dropped: work on a problem that measures a model"
+    UNMARKED = "dropped: older job that may be an evaluation's (--keep-unmarked if it is a batch's)"
     REPEATED = "dropped: repeat of another pair"
 
     @property
@@ -75,6 +80,31 @@ def sift_by_confidence(
     agrees = {each.answer or "": each.candidate in winners and each.answer not in refused for each in attempts}
     renamed = {Fate.RIGHT: Fate.CONFIDENT, Fate.WRONG: Fate.OUTVOTED}
     return [(call, renamed.get(fate, fate)) for call, fate in sift(events, agrees)]
+
+
+def sift_unverified(events: Sequence[Event]) -> list[tuple[Call, Fate]]:
+    """Only the answer that was begun first, as if nothing had checked it."""
+    calls = [event for event in events if isinstance(event, Call)]
+    first = min((solution.calls[0].call for solution in solutions(events)), default=None)
+    flaws = {call: fate for call, fate in _flaws(events) if fate is not Fate.CRASHED}
+    return [(call, flaws.get(call.call, Fate.FIRST) if call.call == first else Fate.LATER) for call in calls]
+
+
+def recalculated(events: Sequence[Event]) -> list[Event]:
+    """Where the calculator mended a reply's arithmetic and the model went on from there, the mended reply stands."""
+    mended = dict(enumerate(events))
+    begun: dict[str, tuple[int, Call]] = {}
+    for at, call in ((at, event) for at, event in enumerate(events) if isinstance(event, Call)):
+        *prompt, last = call.messages
+        start, first = begun.get(call.trial, (at, call))
+        if last["role"] != "assistant":
+            begun[call.trial] = at, call
+        elif first.reply.strip() and first.messages == prompt:
+            rest = call.reply.removeprefix(last["content"])
+            ending = call.finish_reason if rest.strip() else "aborted"
+            mended[start] = first.model_copy(update={"reply": last["content"] + rest, "finish_reason": ending})
+            del mended[at]
+    return list(mended.values())
 
 
 def solutions(events: Sequence[Event]) -> Iterator[Solution]:

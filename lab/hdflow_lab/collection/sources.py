@@ -6,21 +6,25 @@ from pathlib import Path
 from hdflow_lab.benchmarks import BENCHMARKS
 from hdflow_lab.errors import LabError
 from hdflow_lab.evaluation.selection import Selection
+from hdflow_lab.inputs import Inputs
 from hdflow_lab.problem_file import read_problems
 from hdflow_lab.problems import Problem, digest, identified
 
 
-def load(sources: Sequence[str], data_dir: Path | None, sample: int | None, seed: int) -> list[Problem]:
+def load(sources: Sequence[str], data_dir: Path | None, sample: int | None, seed: int, shared: Inputs) -> list[Problem]:
     """Up to `sample` from each source. A text that comes twice is solved once."""
-    problems: dict[str, Problem] = {}
+    problems: dict[tuple[str, ...], Problem] = {}
     for source in sources:
         path = Path(source) / "problems.jsonl" if (Path(source) / "funnel.json").is_file() else Path(source)
         if path.is_dir() and source.partition(":")[0] not in BENCHMARKS and not any(path.iterdir()):
             raise LabError(f"{source} is empty. An archive has files once a job has ended.")
-        pool = read_problems(path, graded=False) if path.is_file() else Selection([source], data_dir).problems()
-        for problem in sorted(pool, key=lambda problem: digest(seed, problem.problem))[:sample] if sample else pool:
-            if problem.problem not in problems or not has_truth(problems[problem.problem]):
-                problems[problem.problem] = problem
+        if path.is_file():
+            pool = read_problems(path, graded=False, shared=shared)
+        else:
+            pool = Selection([source], data_dir, shared=shared).problems()
+        for problem in sorted(pool, key=lambda problem: digest(seed, *problem.asked))[:sample] if sample else pool:
+            if problem.asked not in problems or not has_truth(problems[problem.asked]):
+                problems[problem.asked] = problem
     return identified(problems.values())
 
 

@@ -14,8 +14,11 @@ SEEN = "seen.txt"
 
 def problem_key(problem: str, documents: Iterable[Any] | None = None) -> str:
     """The same however the text is spaced, and whatever its documents are called."""
-    texts = (document if isinstance(document, str) else dict(document)["text"] for document in documents or ())
-    return digest(*(" ".join(unicodedata.normalize("NFC", text).split()) for text in (problem, *texts)))
+    return digest(*(" ".join(unicodedata.normalize("NFC", text).split()) for text in (problem, *texts_of(documents))))
+
+
+def texts_of(documents: Iterable[Any] | None) -> list[str]:
+    return [document if isinstance(document, str) else dict(document)["text"] for document in documents or ()]
 
 
 def write_seen(pairs: Iterable[Pair], model: Path) -> None:

@@ -58,7 +58,8 @@ def test_served_jobs_become_pairs_with_their_thinking(make_stack, hdflow, rows, 
     hdflow(COLLECT)
 
     solution, verdict = (row["messages"] for row in rows("pairs/train.jsonl"))
-    assert solution[:-1] == stack.engine.requests[0].body["messages"]
+    system, *_, question = stack.engine.requests[0].body["messages"]
+    assert solution[:-1] == [system, question]
     assert solution[-1] == {"role": "assistant", "content": "FINAL ANSWER: 42", "reasoning_content": "Six sevens."}
     assert "reasoning_content" not in verdict[-1]
 
@@ -154,7 +155,7 @@ def collect_slow_job(hdflow, rows, tmp_path):
     ("drafts", "solution", "pair"),
     [
         (DRAFTS, THOUGHT, ["In words", WORKED]),
-        ([], THOUGHT, ["As asked", WORKED]),
+        ([], THOUGHT, ["As asked\n\nReason step by step", WORKED]),
         (DRAFTS, trial(3, "Mend it", "print(42)", "42", is_program=True), ["In Python", "print(42)"]),
         (DRAFTS, [expert("Counter", WORKING), *REVIEW], ["In words", f"{WORKING}\n\nAgreed.\nFINAL ANSWER: 42"]),
         (DRAFTS, [expert("Coder", "print(42)"), RAN, *REVIEW], ["In Python", "print(42)"]),
@@ -163,7 +164,9 @@ def collect_slow_job(hdflow, rows, tmp_path):
 def test_a_slow_jobs_solution_goes_under_a_quick_prompt_of_its_kind(collect_slow_job, drafts, solution, pair):
     *_, added = collect_slow_job(drafts, solution)[1]
     assert added["kept_as"] == "slow_to_fast"
-    assert added["messages"] == [{"role": "user", "content": pair[0]}, {"role": "assistant", "content": pair[1]}]
+    *_, question, reply = added["messages"]
+    assert question["content"].startswith(pair[0])
+    assert reply == {"role": "assistant", "content": pair[1]}
 
 
 @pytest.mark.parametrize(
@@ -174,7 +177,6 @@ def test_a_slow_jobs_solution_goes_under_a_quick_prompt_of_its_kind(collect_slow
         ([], [expert("Coder", "print(42)"), RAN, *REVIEW], {}),
         (DRAFTS, [expert("Counter", WORKING, 5), expert("Coder", "print(42)"), RAN, *REVIEW], {}),
         ([], THOUGHT, {"files": [File(name="a.csv", content="a")]}),
-        ([], THOUGHT, {"answer_schema": {"type": "integer"}}),
     ],
     ids=[
         "refuted",
@@ -182,7 +184,6 @@ def test_a_slow_jobs_solution_goes_under_a_quick_prompt_of_its_kind(collect_slow
         "no prompt for a program",
         "leans on an expert",
         "needs its file",
-        "needs its schema",
     ],
 )
 def test_a_solution_that_cannot_stand_under_a_quick_prompt_is_not_put_there(collect_slow_job, drafts, solution, fields):
@@ -207,5 +208,47 @@ def test_a_torn_file_gives_its_whole_jobs_and_a_newer_one_is_refused(hdflow, row
     assert hdflow(f"{COLLECT} --min-confidence 1").count("breaks off after 1 jobs") == 1
     assert pairs(rows) == [("confident", "a", "a")]
 
-    file.write_bytes(gzip.compress(b'{"version": 2}\n'))
-    hdflow(COLLECT, says="has format 2")
+    file.write_bytes(gzip.compress(b'{"version": 3}\n'))
+    hdflow(COLLECT, says="has format 3")
+
+
+def test_what_measured_a_model_is_never_taught(make_stack, hdflow, write_rows, rows, tmp_path):
+    stack = make_stack(archive_dir=tmp_path / "archive")
+    service = f"--url {stack.url} --mode hybrid"
+    write_rows([{"problem": "The test?", "answer": 42}], "test.jsonl")
+    write_rows([{"problem": "The work?"}, {"problem": "The  test?"}], "work.jsonl")
+    hdflow(f"batch work.jsonl {service} --out answers.jsonl")
+    hdflow(f"eval test.jsonl {service} --sandbox-url {stack.sandbox_url} --out run")
+    eventually(lambda: sum(1 for file in archive_files(tmp_path / "archive") for _ in jobs_in(file, print)) == 3)
+
+    assert "4  dropped: work on a problem that measures a model" in hdflow(COLLECT)
+    assert ["The work?" in row["messages"][-2]["content"] for row in rows("pairs/train.jsonl")] == [True, True]
+
+
+def test_an_archive_from_before_the_mark_gives_only_what_cannot_be_an_evaluation(hdflow, rows, tmp_path):
+    sent = {
+        "caller": {"seed": 0},
+        "eval or batch": {"seed": 0, "background": True},
+        "calibrate": {"options": {"survey": {"words": 2}}},
+    }
+    jobs = (ended(name, trial(1, name, "a", "42"), sent[name], answer="42", confidence=1) for name in sent)
+    asyncio.run(write(tmp_path / "archive", *jobs))
+    [file] = archive_files(tmp_path / "archive")
+    file.write_bytes(gzip.compress(gzip.decompress(file.read_bytes()).replace(b'{"version":2', b'{"version":1')))
+
+    assert "1  dropped: older job that may be an evaluation's" in hdflow(f"{COLLECT} --min-confidence 1")
+    assert [prompt for _, prompt, _ in pairs(rows)] == ["caller"]
+    hdflow(f"{COLLECT} --min-confidence 1 --keep-unmarked")
+    assert [prompt for _, prompt, _ in pairs(rows)] == ["caller", "eval or batch"]
+
+
+@pytest.mark.parametrize(("student", "taught"), [("SmolLM3-3B", 1), ("SmolLM2-360M", 0)])
+def test_thinking_is_not_taught_to_a_student_that_is_never_asked_to_think(hdflow, rows, tmp_path, student, taught):
+    call, attempt = trial(2, "Think", WORKED, "42", reasoning="Long.")
+    events = [*trial(1, "In words", WORKED, "42"), call, attempt.model_copy(update={"method": "thinking"})]
+    asyncio.run(write(tmp_path / "archive", ended("Six sevens?", events, answer="42", confidence=1)))
+
+    hdflow(f"{COLLECT} --min-confidence 1 --student {student}")
+
+    replies = [row["messages"][-1] for row in rows("pairs/train.jsonl")]
+    assert ["reasoning_content" in reply for reply in replies] == [False] + [True] * taught

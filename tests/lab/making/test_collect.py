@@ -6,9 +6,9 @@ import pytest
 
 from hdflow.events import Call, Proposed, Verdict
 from hdflow.result import Tokens
-from hdflow_lab.collection.pairs import split_of
 from hdflow_lab.collection.sifting import Fate, sift
 from hdflow_lab.collection.sources import leak_warnings
+from hdflow_lab.collection.splits import split_of
 from hdflow_lab.problems import Problem
 from tests.lab.servers import failure
 from tests.support import Reply, eventually
@@ -37,10 +37,11 @@ def workflow(number, stages="reflect design program review judge"):
     return [f"workflow-{number} {stage}" for stage in stages.split()]
 
 
-def test_pairs_hold_exactly_what_the_worker_sent(kept, stack, rows):
+def test_pairs_hold_what_the_worker_sent_less_its_examples(kept, stack, rows):
     assert kept(fast=RIGHT, verify=YES) == ["fast fast", "fast verify"]
 
-    sent = [request.body["messages"] for request in stack.engine.requests]
+    assert len(stack.engine.requests[0].body["messages"]) > 2
+    sent = [less_examples(request.body["messages"]) for request in stack.engine.requests]
     answers = [{"role": "assistant", "content": text} for text in (RIGHT, YES)]
     assert [row["messages"] for row in rows("pairs/train.jsonl")] == [[*sent[0], answers[0]], [*sent[1], answers[1]]]
 
@@ -165,3 +166,61 @@ def test_faults_are_named_before_any_job(hdflow, server, write_rows, sandbox_url
     write_rows([], "train.jsonl")
     hdflow(f"{command} --out .", says="did not write")
     assert not server.bodies
+
+
+def less_examples(messages):
+    return [*(turn for turn in messages[:-1] if turn["role"] == "system"), messages[-1]]
+
+
+TABLE = "| item | price |\n|---|---|\n| pen | 2 |\n| ink | 40 |\n\nWhat do both cost?"
+
+
+@pytest.mark.parametrize(
+    ("mode", "problem"), [("fast", "Six sevens?"), ("auto", "Solve 2*x - 84 = 0 for x."), ("auto", TABLE)]
+)
+def test_pairs_have_the_students_own_prompts(hdflow, make_stack, write_rows, rows, mode, problem):
+    teacher, student = (make_stack(workers=0) for _ in range(2))
+    for stack, model in ((teacher, "SmolLM3-3B"), (student, "SmolLM2-360M")):
+        stack.engine.model = model
+        stack.engine.script(triage="math", trial=lambda request: python("print(42)") if is_program(request) else RIGHT)
+        stack.add_worker()
+    write_rows([{"problem": problem, "answer": 42}])
+
+    hdflow(
+        f"collect problems.jsonl --url {teacher.url} --sandbox-url {teacher.sandbox_url} --out pairs "
+        f"--mode {mode} --student org/SmolLM2-360M-Instruct --validation 0"
+    )
+
+    student.client.solve(problem, mode=mode, options={"survey": {"words": 1, "program": 3}})
+    served = [less_examples(request.body["messages"]) for request in student.engine.requests]
+    prompts = [row["messages"][:-1] for row in rows("pairs/train.jsonl")]
+    assert prompts
+    assert [prompt for prompt in prompts if prompt not in served] == []
+
+
+def is_program(request):
+    return "program" in request.body["messages"][-1]["content"].rpartition("\n")[2]
+
+
+def test_a_reply_is_taught_with_its_arithmetic_mended(kept, rows):
+    slip, rest = "It is 1234 * 5678 = 7006600.\nFINAL ANSWER: 7006600", ".\nFINAL ANSWER: 7006652"
+    flags = "--mode auto --option trials=1"
+    assert kept({"answer": 7006652}, flags, triage="math", trial=slip, refine=rest) == ["trial-1 trial"]
+    assert rows("pairs/train.jsonl")[0]["messages"][-1]["content"] == f"It is 1234 * 5678 = 7006652{rest}"
+
+
+def test_as_many_unverified_first_answers_can_be_had_from_the_same_traces(hdflow, server, write_rows, rows):
+    def wrong_and_then_right(body):
+        tries = [event for n in (2, 1, 3) for event in attempt(n, f"{body['problem']}{n}")]
+        passed = (Verdict(trial=str(n), by="check", answer=f"{body['problem']}{n}", passed=True) for n in (2, 3))
+        return {"events": [event.model_dump() for event in (*tries, *passed)]}
+
+    server.script = wrong_and_then_right
+    write_rows([{"problem": letter} for letter in "abc"])
+
+    hdflow(f"collect problems.jsonl --url {server.url} --out pairs --validation 0 --most-pairs 3")
+    hdflow("collect pairs/traces --unverified --out first --validation 0 --most-pairs 3")
+
+    for folder, number in (("pairs", 2), ("first", 1)):
+        replies = [row["messages"][-1]["content"] for row in rows(f"{folder}/train.jsonl")]
+        assert replies == [f"{letter}{number}" for letter in "abc"]

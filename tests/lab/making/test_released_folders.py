@@ -2,7 +2,9 @@
 
 import json
 import shutil
+from itertools import chain
 from pathlib import Path
+from unittest.mock import ANY
 
 import pytest
 
@@ -24,8 +26,11 @@ def test_synth_replays_its_calls_and_writes_the_same_problems(hdflow, stack, row
     assert (rows("problems/problems.jsonl"), stack.engine.stages) == (before, [])
 
 
-def test_collect_writes_the_same_pairs_from_its_traces_and_solves_only_what_is_new(hdflow, stack, rows):
+def test_collect_writes_the_same_pairs_less_their_examples_and_solves_only_what_is_new(hdflow, stack, rows):
     before = list(map(rows, SPLITS))
+    for row in chain(*before):
+        row["messages"] = [turn for turn in row["messages"][:-2] if turn["role"] == "system"] + row["messages"][-2:]
+        row["problem_id"] = ANY
     collect = f"collect problems --url {stack.url} --sandbox-url {stack.sandbox_url} --validation 0.5 --out pairs"
     hdflow(f"{collect} --sample 4")
     assert (list(map(rows, SPLITS)), stack.engine.stages) == (before, [])
