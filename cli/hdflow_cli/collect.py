@@ -3,18 +3,19 @@
 import asyncio
 import os
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 from typer import Argument, Option
 
 from hdflow_cli.errors import CommandError
 from hdflow_cli.extras import needs
-from hdflow_cli.input_flags import Instructions, Labels, Schema, inputs
+from hdflow_cli.input_flags import with_inputs
 from hdflow_cli.row_flags import request_options
 from hdflow_cli.terminal import printable
 
 
+@with_inputs
 def collect(
     sources: Annotated[
         list[str],
@@ -50,9 +51,6 @@ def collect(
     keep_unmarked: Annotated[
         bool, Option("--keep-unmarked", help="In an archive from before jobs had marks: no evaluation wrote to it.")
     ] = False,
-    instructions: Instructions = None,
-    labels: Labels = None,
-    schema: Schema = None,
     sample: Annotated[int | None, Option(metavar="N", min=1, help="Take at most this many from each source.")] = None,
     data_dir: Annotated[Path | None, Option(metavar="DIR", help="Benchmark data, in place of downloads.")] = None,
     with_check: Annotated[bool, Option("--with-check", help="Send checks, to replace the model's verdicts.")] = False,
@@ -63,6 +61,8 @@ def collect(
     retry_errors: Annotated[bool, Option("--retry-errors", help="Solve again where the job failed.")] = False,
     seed: Annotated[int, Option(metavar="N", help="For the sample, and for the service's sampling.")] = 0,
     sandbox_url: Annotated[str | None, Option(metavar="URL", help="Grade in this sandbox, and start none.")] = None,
+    *,
+    shared: dict[str, Any],
 ) -> None:
     """Solve problems with a teacher, and keep its verified work as training pairs."""
     with needs("synth"):
@@ -86,7 +86,7 @@ def collect(
     runs = [Path(source) for source in sources if is_run_folder(Path(source))]
     archived = {source: archive_files(Path(source)) for source in sources}
     unsolved = [source for source in sources if Path(source) not in runs and not archived[source]]
-    options, shared = request_options(option), inputs(instructions, labels, None, schema, None, None)
+    options = request_options(option)
     settings = Settings(
         seed=seed, with_check=with_check, max_tokens=max_tokens, timeout_s=timeout, options=options, **shared
     )
