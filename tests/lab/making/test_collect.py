@@ -203,7 +203,7 @@ def is_program(request):
 
 
 def test_a_reply_is_taught_with_its_arithmetic_mended(kept, rows):
-    slip, rest = "It is 1234 * 5678 = 7006600.\nFINAL ANSWER: 7006600", ".\nFINAL ANSWER: 7006652"
+    slip, rest = "It is 1234 * 5678 = 7006752.\nFINAL ANSWER: 7006752", ".\nFINAL ANSWER: 7006652"
     problem = {"problem": "How many nails are in 1234 boxes of 5678?", "answer": 7006652}
     flags = "--mode auto --option trials=1"
     assert kept(problem, flags, triage="math", trial=slip, refine=rest) == ["trial-1 trial"]
