@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
-from hdflow_cli import batch, calibrate, collect, replay, roles, serve, solve, synth, tune, verdict
+from hdflow_cli import batch, calibrate, collect, learn, replay, roles, serve, solve, synth, tune, verdict
 from hdflow_cli.errors import CommandError
 from hdflow_cli.eval import evaluate
 
@@ -41,6 +41,7 @@ app.command()(serve.serve)
 app.command()(solve.solve)
 app.command("eval")(evaluate)
 app.command()(batch.batch)
+app.command()(learn.learn)
 app.command()(calibrate.calibrate)
 app.command()(replay.replay)
 app.command(rich_help_panel="Making a model")(synth.synth)

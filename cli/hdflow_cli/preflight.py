@@ -1,8 +1,9 @@
 """Finds the bad settings that only making a role's app would show, so that they too are one-line errors."""
 
+from pydantic import ValidationError
 from pydantic_settings import BaseSettings
 
-from hdflow.settings import RoleSettings, WorkerSettings
+from hdflow.settings import GatewaySettings, RoleSettings, WorkerSettings
 from hdflow_cli.errors import CommandError
 from hdflow_cli.extras import needs
 
@@ -36,3 +37,16 @@ def check_role(settings: BaseSettings) -> None:
             read_policy(settings.policy)
         except (OSError, ValueError) as error:
             raise CommandError(f"--policy: {error}") from None
+    if isinstance(settings, GatewaySettings) and any(preset.policy for preset in settings.catalog.presets.values()):
+        from hdflow_worker import Policy
+
+        for name, preset in settings.catalog.presets.items():
+            try:
+                if preset.policy:
+                    Policy.model_validate(preset.policy)
+            except ValidationError as error:
+                field = ".".join(map(str, error.errors()[0]["loc"]))
+                fault = (
+                    f"{settings.presets}: the policy of {name} is not one (`{field}`). `hdflow calibrate` writes one."
+                )
+                raise CommandError(fault) from None

@@ -50,6 +50,13 @@ class Fields(TypedDict, total=False):
     idempotency_key: str | None
 
 
+class Said(TypedDict, total=False):
+    """The body of `POST /solve/{id}/feedback`."""
+
+    correct: bool
+    answer: Any
+
+
 class Client:
     """Calls a gateway. A 429 is retried for up to `retry_s`. Faults of the network raise `httpx.TransportError`."""
 
@@ -84,6 +91,10 @@ class Client:
     def cancel(self, id: str) -> Result:
         """Stops the job and returns it, ended."""
         return wire.read_result(self._send(wire.about("DELETE", id)).content)
+
+    def feedback(self, id: str, **said: Unpack[Said]) -> None:
+        """Tells the job's preset whether it was right, or its right answer."""
+        self._send(wire.feedback(id, said))
 
     def events(self, id: str) -> Generator[Event]:
         """Yields the job's events, from its first to `result`. Closing it leaves the job running."""
@@ -150,6 +161,10 @@ class AsyncClient:
     async def cancel(self, id: str) -> Result:
         """Stops the job and returns it, ended."""
         return await self._result(wire.about("DELETE", id))
+
+    async def feedback(self, id: str, **said: Unpack[Said]) -> None:
+        """Tells the job's preset whether it was right, or its right answer."""
+        await self._http.read(wire.feedback(id, said), self._retry_s)
 
     def events(self, id: str) -> AsyncGenerator[Event]:
         """Yields the job's events, from its first to `result`. Closing it leaves the job running."""

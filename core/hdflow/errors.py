@@ -6,6 +6,7 @@ HTTP_STATUS = {
     "context_length_exceeded": 400,
     "invalid_check": 400,
     "invalid_file": 400,
+    "invalid_version": 400,
     "engine_rejected": 400,
     "engine_error": 502,
     "sandbox_error": 502,

@@ -4,6 +4,7 @@ from typing import Any
 
 from pydantic import BaseModel, Field
 
+from hdflow.preset_terms import JobPreset
 from hdflow.request import SolveRequest
 
 DEFAULT_POOL = "default"
@@ -53,6 +54,7 @@ class Job(BaseModel):
     file_names: list[str] = Field(default_factory=list)
     """They outlast the request's files, which go when the job ends."""
     chat: Chat | None = None
+    preset: JobPreset | None = None
     pool: str = DEFAULT_POOL
     """The workers that may take it."""
     accepted_at: float

@@ -55,6 +55,10 @@ def about(method: str, id: str, part: str = "") -> Request:
     return Request(method, f"/solve/{quote(id, safe='')}{part}")
 
 
+def feedback(id: str, said: Mapping[str, Any]) -> Request:
+    return post(about("POST", id, "/feedback").path, said, {})
+
+
 def read_result(body: str | bytes) -> Result:
     return Result.model_validate_json(body, context=LENIENT)
 

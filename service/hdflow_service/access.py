@@ -19,6 +19,9 @@ class Identity(NamedTuple):
     account: str = UNNAMED
 
 
+NO_KEY = Identity(ANYONE)
+
+
 class Access:
     def __init__(self, settings: GatewaySettings) -> None:
         named = {key: name for name, account in settings.named_accounts.items() for key in account.keys}
@@ -33,7 +36,7 @@ class Access:
         if self._accounts:
             return self._key_holder(headers.get("authorization", ""))
         self._refuse_other_sites(headers.get("host", ""), headers.get("origin"))
-        return Identity(ANYONE)
+        return NO_KEY
 
     def _key_holder(self, authorization: str) -> Identity:
         scheme, _, key = authorization.partition(" ")

@@ -17,11 +17,13 @@ from hdflow.settings.operator_file import folded
 from hdflow.settings.presets import DEFAULT_MODEL, MODE_MODELS, Presets
 from hdflow.store import Refused
 from hdflow_service import metrics
+from hdflow_service.access import NO_KEY, Identity
 from hdflow_service.errors import Refusal, shown
+from hdflow_service.learning.terms import terms_for
 
 
-def with_preset(request: SolveRequest, presets: Presets) -> tuple[SolveRequest, str]:
-    """The request with what its preset adds, and the preset's pool."""
+def with_preset(request: SolveRequest, presets: Presets) -> tuple[SolveRequest, str | None]:
+    """The request with what its preset adds, and the preset's name."""
     name = folded(request.model or "") or DEFAULT_MODEL
     if mode := MODE_MODELS.get(name):
         if "mode" in request.model_fields_set and request.mode != mode:
@@ -29,10 +31,10 @@ def with_preset(request: SolveRequest, presets: Presets) -> tuple[SolveRequest, 
         request = request.model_copy(update={"mode": mode})
     if mode or name == DEFAULT_MODEL:
         if presets.default is None:
-            return request, DEFAULT_POOL
+            return request, None
         name = presets.default
     if preset := presets.presets.get(name):
-        return preset.fill(request), preset.pool
+        return preset.fill(request), name
     known = ", ".join([DEFAULT_MODEL, *MODE_MODELS, *presets.presets])
     message = f"The model {shown(request.model)} does not exist. The models are {known}."
     raise Refusal(404, "model_not_found", message, "model")
@@ -62,9 +64,9 @@ def _lengths(request: SolveRequest) -> dict[str, int]:
     }
 
 
-def admit(request: SolveRequest, chat: Chat | None, settings: GatewaySettings) -> Job:
+def admit(request: SolveRequest, chat: Chat | None, settings: GatewaySettings, caller: Identity = NO_KEY) -> Job:
     given = sorted(request.model_fields_set)
-    request, pool = with_preset(request, settings.catalog)
+    request, preset = with_preset(request, settings.catalog)
     _require_one_form(request)
     if chat and request.mode != "direct":
         _require_useful_format(chat)
@@ -75,7 +77,8 @@ def admit(request: SolveRequest, chat: Chat | None, settings: GatewaySettings) -
         given=given,
         file_names=[file.name for file in request.files],
         chat=chat,
-        pool=pool,
+        preset=terms_for(preset, request, chat, caller, settings) if preset else None,
+        pool=settings.catalog.presets[preset].pool if preset else DEFAULT_POOL,
         accepted_at=now,
         deadline=now + (request.timeout_s or min(settings.default_timeout_s, settings.max_timeout_s)),
         token_cap=settings.max_tokens,

@@ -17,6 +17,7 @@ from hdflow_service.abandoned import Abandoned
 from hdflow_service.access import Access
 from hdflow_service.errors import handle_errors
 from hdflow_service.follower import Feed
+from hdflow_service.learning import feedback, routes
 from hdflow_service.linger import lingering
 
 _PROBES = ("/healthz", "/readyz", "/metrics")
@@ -61,7 +62,7 @@ def create_app(settings: GatewaySettings) -> FastAPI:
     app.state.access = Access(settings)
     handle_errors(app)
     app.add_middleware(lingering)
-    for router in (solve.router, openai.router, playground.router):
+    for router in (solve.router, feedback.router, routes.router, openai.router, playground.router):
         app.include_router(router)
     app.include_router(health_routes(lambda: app.state.store.unready(), lambda: metrics.refresh(app.state.store)))
     return app

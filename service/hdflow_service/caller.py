@@ -25,11 +25,13 @@ from hdflow.job import Chat, Job
 from hdflow.request import SolveRequest
 from hdflow.result import Error, Result
 from hdflow.settings import GatewaySettings
-from hdflow.store import Audience, GatewayStore, Idempotency, Refused, Snapshot, Unavailable, queued
+from hdflow.store import Audience, GatewayStore, Idempotency, Refused, Shelf, Snapshot, Unavailable, queued
+from hdflow_service.access import Identity
 from hdflow_service.admission import admit, explain, with_preset, within_caps
 from hdflow_service.errors import Refusal, no_such_job
 from hdflow_service.follower import Feed, Follower
 from hdflow_service.idempotency import idempotency
+from hdflow_service.learning.owners import shelf_name
 
 
 class Caller:
@@ -42,7 +44,8 @@ class Caller:
         self.body_bytes = 0
         self.settings: GatewaySettings = state.settings
         self._request = request
-        self._tenant, self._account = state.access.identify(self.headers)
+        self.identity: Identity = state.access.identify(self.headers)
+        self._tenant, self._account = self.identity
         self._feed: Feed = state.feed
         self._store: GatewayStore = state.store
         self._followers: list[Follower] = []
@@ -56,7 +59,7 @@ class Caller:
         return with_preset(request, self.presets)[0]
 
     def admit(self, request: SolveRequest, chat: Chat | None = None) -> Job:
-        job = admit(request, chat, self.settings)
+        job = admit(request, chat, self.settings, self.identity)
         self._asked[job.id] = request
         return job
 
@@ -138,7 +141,14 @@ class Caller:
 
     async def delete(self, id: str) -> None:
         await self.cancel(id)
+        if (preset := (await self.request(id)).preset) and preset.shelf:
+            await self._store.shelf(preset.shelf).delete(id)
         await self._store.delete(id, self._tenant)
+
+    def shelf(self, preset: str) -> Shelf:
+        """The rows and versions that this caller has of a preset."""
+        name = shelf_name(preset, self.presets.presets[preset], self.identity)
+        return self._store.shelf(name, self.settings.max_learnt_mb * 2**20)
 
     def close(self) -> None:
         for follower in self._followers:

@@ -12,7 +12,7 @@ from starlette.requests import ClientDisconnect
 
 from hdflow.result import Error
 from hdflow.role import Envelope
-from hdflow.store import Unavailable
+from hdflow.store import NoRoom, Unavailable
 from hdflow_service import metrics
 
 ID_HEADER = "X-HDFlow-Id"
@@ -50,7 +50,7 @@ def no_such_job(id: str) -> Refusal:
 
 
 def handle_errors(app: FastAPI) -> None:
-    for kind in (Refusal, Unavailable, RequestValidationError, HTTPException, ClientDisconnect, Exception):
+    for kind in (Refusal, Unavailable, NoRoom, RequestValidationError, HTTPException, ClientDisconnect, Exception):
         app.add_exception_handler(kind, _answer)
 
 
@@ -70,6 +70,8 @@ def _as_refusal(request: Request, error: Exception) -> Refusal:
             return error
         case Unavailable():
             return Refusal(503, "store_unavailable", "The job store is unavailable.", headers={"Retry-After": "1"})
+        case NoRoom():
+            return Refusal(409, "preset_full", str(error))
         case RequestValidationError():
             faults = error.errors()[:_MOST_FAULTS_NAMED]
             return Refusal(422, "invalid_value", " ".join(map(_describe, faults)), _field(faults[0]))

@@ -14,7 +14,7 @@ from hdflow.job import DEFAULT_POOL
 from hdflow.request import ModeName
 from hdflow.result import Timing, Tokens, Usage, Verifier
 from hdflow.settings.accounts import UNNAMED
-from hdflow.store import GatewayStore, PoolLoad, Unavailable
+from hdflow.store import Contents, GatewayStore, PoolLoad, Shelf, Unavailable
 
 # Tallies wait for a scrape, so that a gateway that is killed takes no counts with it. Only so many may wait.
 MOST_WAITING_TALLIES = 1000
@@ -58,6 +58,14 @@ POOL_LOAD = (
     Gauge("hdflow_pool_workers", "A pool's ready workers. Take the max.", ["pool"]),
     Gauge("hdflow_pool_slots", "The most jobs that a pool's ready workers run at once. Take the max.", ["pool"]),
 )
+PRESET_JOBS = Counter("hdflow_preset_jobs_total", "A preset's answers.", ["preset", "decision", "rung"])
+PRESET_TOKENS = Counter("hdflow_preset_tokens_total", "Tokens of those answers.", ["preset", "kind"])
+PRESET_STATE = (
+    Gauge("hdflow_preset_audits", "Audits of the versions in use. Take the max.", ["preset"]),
+    Gauge("hdflow_preset_audits_wrong", "Those that found a wrong answer. Take the max.", ["preset"]),
+    Gauge("hdflow_preset_stopped", "Versions in use that audits have stopped. Take the max.", ["preset"]),
+    Gauge("hdflow_preset_review_depth", "Answers that wait for review. Take the max.", ["preset"]),
+)
 MEMORY = (
     Gauge("hdflow_redis_memory_used_bytes", "What Redis holds. Take the max."),
     Gauge("hdflow_redis_memory_max_bytes", "Redis's maxmemory, or 0 if it has none. Take the max."),
@@ -76,7 +84,7 @@ for _code in (*HTTP_STATUS, "too_many_tries", "unsupported_job", "internal_error
     FAILURES.labels(_code)
 for _code in ("queue_full", "store_unavailable", "store_full", "overloaded", "insufficient_quota"):
     REFUSALS.labels(_code)
-for _rung in (1, 2, 3):
+for _rung in (0, 1, 2, 3):
     RUNGS.labels(_rung)
 CONFIDENCE.labels("auto")
 
@@ -96,6 +104,9 @@ class Tally(BaseModel):
     rung: int | None = None
     pool: str = DEFAULT_POOL
     account: str = UNNAMED
+    preset: str | None = None
+    decision: str | None = None
+    is_held_out: bool = False
 
 
 async def refresh(store: GatewayStore) -> None:
@@ -103,6 +114,8 @@ async def refresh(store: GatewayStore) -> None:
     try:
         async with asyncio.timeout(SCRAPE_TIMEOUT_S):
             (queued, running), memory, load = await asyncio.gather(store.backlog(), store.memory(), store.load())
+            shelves = await store.shelves()
+            contents = await asyncio.gather(*(shelf.contents() for shelf in shelves))
         await _count_tallies(store, leave=0)
     except (Unavailable, TimeoutError):
         REDIS_UP.set(0)
@@ -114,6 +127,7 @@ async def refresh(store: GatewayStore) -> None:
             gauge.set(value)
         _show_pools(load.pools)
         _show_accounts(load.tokens_today, load.quotas)
+        _show_presets(shelves, contents)
 
 
 def _show_pools(pools: dict[str, PoolLoad]) -> None:
@@ -135,6 +149,16 @@ def _show_accounts(tokens_today: dict[str, int], quotas: dict[str, int]) -> None
     for gauge, values in ((ACCOUNT_TODAY, tokens_today), (ACCOUNT_QUOTA, quotas)):
         for account, value in values.items():
             gauge.labels(account).set(value)
+
+
+def _show_presets(shelves: list[Shelf], contents: list[Contents]) -> None:
+    """Summed over accounts."""
+    for gauge in PRESET_STATE:
+        gauge.clear()
+    for shelf, each in zip(shelves, contents, strict=True):
+        values = each.count("audits"), each.count("wrong"), each.number in each.stops, each.waiting
+        for gauge, value in zip(PRESET_STATE, values, strict=True):
+            gauge.labels(shelf.name.partition(":")[0]).inc(value)
 
 
 async def keep_counting(store: GatewayStore) -> None:
@@ -168,8 +192,11 @@ def _count(job: Tally) -> None:
     POOL_REQUESTS.labels(job.pool, job.status).inc()
     if job.confidence is not None:
         CONFIDENCE.labels(job.mode).observe(job.confidence)
-    if job.rung:
+    if job.rung is not None:
         RUNGS.labels(job.rung).inc()
+    if job.preset and job.status == "succeeded" and not job.is_held_out:
+        PRESET_JOBS.labels(job.preset, job.decision or "none", "none" if job.rung is None else job.rung).inc()
+        _count_tokens(PRESET_TOKENS, job.usage, job.preset)
     if route == "slow" and job.mode in ("hybrid", "auto"):
         ESCALATIONS.labels(job.route_reason or "none").inc()
     if job.status == "succeeded":

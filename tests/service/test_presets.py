@@ -1,5 +1,7 @@
 """An operator's presets, and the files that hold presets and accounts."""
 
+import json
+
 import pytest
 from pydantic import ValidationError
 
@@ -7,6 +9,7 @@ from hdflow.request import SolveRequest
 from hdflow.settings import GatewaySettings
 from hdflow_service.admission import admit
 from hdflow_service.errors import Refusal
+from hdflow_worker import shipped_policy
 
 PRESETS = """
 default: Careful
@@ -75,6 +78,12 @@ def test_a_file_is_read_as_editors_save_it(tmp_path, saved):
         ("presets", "default: b\npresets: {a: {}}", "no such preset"),
         ("presets", "presets:\n  a: {}\n  A: {}", "line 3.*twice"),
         ("presets", b"presets: \xff", "UTF-8"),
+        ("presets", "presets: {a: {stream: true}}", "for each request"),
+        ("presets", "presets: {a: {labels: [x, y], tests: pass}}", "both labels and tests"),
+        ("presets", "presets: {a: {answer_schema: {type: thing}}}", "answer_schema is no JSON Schema"),
+        ("presets", "presets: {a: {precision: 95}}", "a.precision"),
+        ("presets", "presets: {a: {policy: none.json}}", "none.json cannot be read"),
+        ("presets", "presets: {a: {shared: [ann]}}", "no such account"),
         ("accounts", "accounts: {}", "no accounts"),
         ("accounts", "accounts: {a: {keys: secret}, b: {keys: [secret]}}", "a and b have the same key"),
         ("accounts", "accounts: {a: {keys: [secret], daily_tokens: -1}}", "a.daily_tokens"),
@@ -85,3 +94,34 @@ def test_a_bad_file_is_refused_with_the_place_and_no_key(tmp_path, setting, text
     with pytest.raises(ValidationError, match=words) as refusal:
         settings_with(tmp_path, **{setting: text})
     assert "secret" not in str(refusal.value)
+
+
+TASKS = """
+presets:
+  spam: {instructions: Find spam., labels: [yes, no, 2025-01-31], learn: yes, metadata: {team: mail}, timeout_s: 9}
+  faq: {documents: [{id: hours, text: We open at nine.}], policy: policies/faq.json}
+"""
+
+
+def test_a_preset_is_a_whole_task(tmp_path):
+    (tmp_path / "policies").mkdir()
+    (tmp_path / "policies/faq.json").write_text(shipped_policy().to_json(), encoding="utf-8-sig")
+    settings = settings_with(tmp_path, presets=TASKS)
+    spam = admit(SolveRequest(problem="x", model="spam", metadata={"row": "1"}), None, settings)
+    assert (spam.request.labels, spam.request.metadata) == (["yes", "no", "2025-01-31"], {"team": "mail", "row": "1"})
+    assert (round(spam.deadline - spam.accepted_at), spam.preset.learn, spam.preset.changed) == (9, True, [])
+    other = admit(SolveRequest(problem="x", model="spam", answer_schema={"type": "number"}), None, settings)
+    assert (other.request.labels, other.preset.changed) == (None, ["answer_schema", "labels"])
+    faq = admit(SolveRequest(problem="x", model="faq"), None, settings)
+    assert (faq.request.documents[0].id, faq.preset.policy["name"]) == ("hours", "general")
+
+
+def test_two_presets_in_a_pool_each_have_their_own_policy(make_stack, tmp_path):
+    policy = json.loads(shipped_policy().to_json())
+    policy["small"]["none"]["base"] += 3
+    (tmp_path / "flat.json").write_text(json.dumps(policy))
+    (tmp_path / "presets.yaml").write_text("presets: {own: {policy: flat.json}, plain: {}}")
+    stack = make_stack(presets=tmp_path / "presets.yaml")
+    own, plain, none = (stack.client.solve("What is 6 times 7?", model=name) for name in ("own", "plain", None))
+    assert own.confidence != plain.confidence == none.confidence
+    assert [(each.preset, each.decision) for each in (own, none)] == [("own", None), (None, None)]

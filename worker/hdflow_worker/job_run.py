@@ -3,8 +3,7 @@
 import asyncio
 import logging
 import time
-from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Literal
 
@@ -16,12 +15,14 @@ from hdflow.errors import JobError, Outage
 from hdflow.events import Asking, Call, Delta, Event, Program, Proposed, Routed, Verdict
 from hdflow.job import Job
 from hdflow.result import Error, Result, Solution
-from hdflow.store import RETRY_S, VERSION, Lease, Unavailable, WorkerStore, event_line, read_job
+from hdflow.store import VERSION, Lease, WorkerStore, event_line, read_job, until_answered
 from hdflow_worker import metrics
 from hdflow_worker.archive import Archive
 from hdflow_worker.engine import Engine
 from hdflow_worker.engine.tenants import callers_salt
+from hdflow_worker.learning import CLASSIFIER, Lesson, Library
 from hdflow_worker.owner import owner
+from hdflow_worker.preset_resources import for_preset
 from hdflow_worker.reasoning import Resources, Solver
 from hdflow_worker.reasoning.runtime.budget import trial_limit
 from hdflow_worker.reasoning.runtime.retries import is_outage
@@ -44,6 +45,7 @@ class Tools:
     tracer: Tracer
     resources: Resources
     archive: Archive | None = None
+    library: Library = field(default_factory=Library)
 
 
 class JobRun:
@@ -53,6 +55,7 @@ class JobRun:
         self._tools = tools
         self._stop: Stop | None = None
         self._solver: Solver | None = None
+        self._lesson: Lesson | None = None
         self._thinking: asyncio.Task[Solution] | None = None
         self._sending: asyncio.Task[None] | None = None
         self._is_streamed = False
@@ -93,7 +96,10 @@ class JobRun:
         self._span.end(result)
         if result.ended:
             result.timing.total_s = max(0, time.time() - job.accepted_at)
-            if await _until_answered(partial(self._tools.store.finish, self.lease, result)) and self._tools.archive:
+            if self._lesson and result.status == "succeeded":
+                self._lesson.decide(result)
+                await self._lesson.keep(self.lease, result)
+            if await until_answered(partial(self._tools.store.finish, self.lease, result)) and self._tools.archive:
                 self._tools.archive.keep(job, result, self._trace)
         elif self._stop == "lost":
             log.warning("The lease was lost, so the job is left to its new holder")
@@ -102,18 +108,43 @@ class JobRun:
             await self._hand_back(result, self.outage)
 
     async def _think(self, job: Job) -> Solution:
-        tools = self._tools
         if job.trial_cap and trial_limit(job.request) > job.trial_cap:
             job.request.options.trials = job.trial_cap
         earlier = [event for entry in self.lease.trace if (event := entry.event())]
         self._trace = [*earlier]
-        self._solver, inherited = Solver(job, tools.resources, self._record, earlier), self.lease.best
+        resources = for_preset(self._tools.resources, job.preset)
+        if lesson := await self._begin_lesson(job):
+            if (classified := lesson.classified) and not lesson.asks_model:
+                self._record(Routed(route="fast", reason=CLASSIFIER))
+                self._record(Proposed(trial=CLASSIFIER, method=CLASSIFIER, answer=classified.answer))
+                return classified
+            resources = replace(resources, hints=lesson.hints)
+            if classified and not self.lease.best:
+                self._keep(classified)
+        self._solver, inherited = Solver(job, resources, self._record, earlier), self.lease.best
         solution = await self._solver.solve()
         # With few tokens left, a call that was in flight cannot be made again, and the replay ends at that gap.
         if inherited and (solution.answer is None or (solution.stopped_by and self._solver.journal.is_behind)):
             solution = inherited.model_copy(update={"stopped_by": solution.stopped_by})
         solution.model_dump_json()  # Text that cannot be stored must fail the job here, not leave it unended.
         return solution
+
+    async def _begin_lesson(self, job: Job) -> Lesson | None:
+        """The version goes into the stored result, where a worker that takes the job over finds it."""
+        result, preset = self._result, job.preset
+        begun_with = None if result.preset is None else result.preset_version or 0
+        if preset and preset.shelf:
+            shelf = self._tools.store.shelf(preset.shelf, preset.max_bytes)
+            try:
+                async with asyncio.timeout(job.deadline - time.time()):
+                    self._lesson = await Lesson.begin(job, preset, shelf, begun_with)
+                    result.preset, result.preset_version = preset.name, self._lesson.number or None
+                    await self._lesson.consult(self._tools.library)
+            except TimeoutError:
+                raise JobError("deadline_exceeded", "The preset's version was still loading.", "timeout_s") from None
+        result.preset = preset.name if preset else None
+        self._result_changed |= preset is not None
+        return self._lesson
 
     def _outcome(self, thinking: asyncio.Task[Solution]) -> Result:
         """The job's result, which has not ended if the job is to go on elsewhere."""
@@ -146,7 +177,12 @@ class JobRun:
         """Has the next write store the leading answer, so that whoever must end the job can end it with that."""
         self._vote_changed = False
         if self._solver and (best := self._solver.best_so_far()):
-            self.lease.best = self.lease.unsent_best = best
+            self._keep(best)
+
+    def _keep(self, best: Solution) -> None:
+        if self._lesson and self._lesson.preset.precision:  # No threshold is certified for a job that was cut short.
+            best.decision = "review"
+        self.lease.best = self.lease.unsent_best = best
 
     def _record(self, event: Event) -> None:
         self.lease.unsent.append(event_line(event))
@@ -171,14 +207,14 @@ class JobRun:
             if self._vote_changed:
                 self._keep_best()
             append = partial(self._tools.store.append, self.lease, self._progress() if changed else None)
-            if not await _until_answered(append):
+            if not await until_answered(append):
                 self.stop("lost")
                 return
 
     async def _hand_back(self, progress: Result | None, outage: Error | None) -> None:
         reason = outage.code if outage else "shutdown"
         cause = outage and outage.model_copy(update={"message": f"{outage.message} That lasted until the deadline."})
-        if await _until_answered(partial(self._tools.store.hand_back, self.lease, progress, cause)):
+        if await until_answered(partial(self._tools.store.hand_back, self.lease, progress, cause)):
             metrics.HANDBACKS.labels(reason).inc()
             log.warning("Job handed back", extra={"reason": reason})
 
@@ -192,11 +228,3 @@ def _read(lease: Lease) -> tuple[Job, Result]:
     except ValidationError as error:
         field = ".".join(map(str, error.errors()[0]["loc"]))
         raise Outage("unsupported_job", f"The workers cannot read the job's {field}: they may be too old.") from error
-
-
-async def _until_answered(write: Callable[[], Awaitable[bool]]) -> bool:
-    while True:
-        try:
-            return await write()
-        except Unavailable:
-            await asyncio.sleep(RETRY_S)

@@ -48,6 +48,7 @@ def planned(flags: Flags, *, private: bool = False) -> Iterator[Plan]:
     worker, sandbox = load(WorkerSettings, flags, **INNER), load(SandboxSettings, flags, **INNER)
     if not (worker.profile or model.model_url):
         worker.profile = profile_of_base(model.started_model)
+    check_role(gateway)
     check_role(worker)
     check_platform(choice)
     container = plan_container(choice) if choice.sandbox == "docker" else None

@@ -29,7 +29,7 @@ class GatewaySettings(RoleSettings):
     accounts: Path | None = None
     """A YAML file of more keys, with names and daily token quotas."""
     presets: Path | None = None
-    """A YAML file of presets: named choices of pool, mode, effort and options, which callers pick by `model`."""
+    """A YAML file of presets: named tasks, which callers pick by `model`."""
     allow_no_keys: bool = False
     """Listen beyond loopback without API keys, so that anyone who can reach the port may use it."""
     allowed_hosts: Annotated[list[str], NoDecode] = Field(default_factory=list)
@@ -68,6 +68,8 @@ class GatewaySettings(RoleSettings):
     """A job fails once this many workers have died while running it."""
     result_ttl_s: int = Field(3600, ge=1)
     """How long a result, its trace and its Idempotency-Key are kept after the job ends."""
+    max_learnt_mb: int = Field(512, ge=1)
+    """The most that one account's labelled rows and versions of one preset may take in Redis, in megabytes."""
     keepalive_s: float = Field(10, gt=0)
     """The longest silence on an event stream."""
 
@@ -111,4 +113,12 @@ class GatewaySettings(RoleSettings):
             for field, cap in self.caps.items():
                 if (values.get(field) or 0) > cap:
                     raise ValueError(f"{self.presets}: {field} may be at most {cap}, and {name} has {values[field]}")
+        return self
+
+    @model_validator(mode="after")
+    def _presets_name_known_accounts(self) -> Self:
+        for name, preset in self.catalog.presets.items():
+            named = {*(preset.publishers or ()), *(() if preset.shared is True else preset.shared)}
+            if unknown := named - self.named_accounts.keys():
+                raise ValueError(f"{self.presets}: {name} names {min(unknown)}, and there is no such account")
         return self

@@ -1,7 +1,7 @@
 """The YAML files that an operator gives the gateway."""
 
 from pathlib import Path
-from typing import Annotated, Self
+from typing import Annotated, Any, Self
 
 import yaml
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
@@ -20,7 +20,7 @@ class OperatorFile(BaseModel):
     def read(cls, path: Path) -> Self:
         """Raises a `ValueError` that says where the fault is. It quotes no value, since that may be a key."""
         try:
-            return cls.model_validate(yaml.load(path.read_bytes(), _NoRepeats))
+            return cls.model_validate(yaml.load(path.read_bytes(), _NoRepeats), context={"folder": path.parent})
         except OSError as error:
             raise ValueError(f"{path} cannot be read: {error.strerror}") from None
         except yaml.MarkedYAMLError as error:
@@ -36,6 +36,12 @@ class OperatorFile(BaseModel):
 
 class _NoRepeats(yaml.SafeLoader):
     """PyYAML would let the second of two entries of one name replace the first in silence."""
+
+    def resolve(self, kind: Any, value: Any, implicit: Any) -> Any:
+        """As in YAML 1.2, `yes`, `off` and a date are text, since they may be labels."""
+        tag = super().resolve(kind, value, implicit)  # type: ignore[no-untyped-call]
+        is_text = tag.endswith(":timestamp") or (tag.endswith(":bool") and value.lower() not in ("true", "false"))
+        return self.DEFAULT_SCALAR_TAG if is_text else tag
 
     def compose_mapping_node(self, anchor: dict[object, yaml.Node]) -> yaml.MappingNode:
         node, seen = super().compose_mapping_node(anchor), set()

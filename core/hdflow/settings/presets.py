@@ -1,40 +1,112 @@
-"""An operator's named ways to solve, which a caller chooses by `model`."""
+"""An operator's named tasks, which a caller chooses by `model`."""
 
-from typing import Self, get_args
+import hashlib
+import json
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Literal, Self, get_args
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, ValidationInfo, field_validator, model_validator
 
+from hdflow import schemas
 from hdflow.job import DEFAULT_POOL
-from hdflow.request import Effort, Input, Mode, ModeName, Options, SolveRequest, ThinkingChoice
+from hdflow.preset_terms import Terms
+from hdflow.request import ModeName, SolveRequest
+from hdflow.schema_faults import fault_of
 from hdflow.settings.operator_file import Name, OperatorFile
 
 DEFAULT_MODEL = "hdflow"
 MODE_MODELS: dict[str, ModeName] = {f"{DEFAULT_MODEL}-{mode}": mode for mode in get_args(ModeName)}
 
+CALLERS_OWN = "problem", "model", "stream", "background"
+FORMS = "labels", "answer_schema", "tests"
+"""An answer has one of these at most."""
+NOT_THE_TASK = {
+    *CALLERS_OWN,
+    *("metadata", "timeout_s", "seed", "temperature", "top_p", "max_tokens", "min_confidence"),
+    *("learn", "audit", "shared", "publishers"),
+}
+"""They may change under a certified threshold."""
 
-class Preset(Input):
-    """A pool, and values for the fields that a request leaves out."""
 
+class Preset(Terms, SolveRequest):
+    """Values for the fields that a request leaves out, and what only an operator may say."""
+
+    problem: str = ""
     pool: Name = DEFAULT_POOL
     """The pool whose workers take its jobs."""
-    mode: Mode | None = None
-    effort: Effort | None = None
-    options: Options = Field(default_factory=Options)
-    min_confidence: float | None = Field(None, ge=0, le=1)
-    thinking: ThinkingChoice | None = None
-    max_tokens: int | None = Field(None, ge=1)
+    policy: dict[str, Any] | None = None
+    """The path of its own policy file, from the folder of the presets file."""
+    shared: list[Name] | Literal[True] = Field(default_factory=list)
+    """The accounts that have its rows and versions in common, or true for every key. Any other has its own."""
+    publishers: list[Name] | None = None
+    """The accounts that may add and delete rows, and publish. By default any may, except where they are shared."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _leaves_the_callers_own(cls, fields: Any) -> Any:
+        if isinstance(fields, dict) and (own := next((name for name in CALLERS_OWN if name in fields), None)):
+            raise ValueError(f"{own} is for each request to say, so a preset cannot have it")
+        return fields
 
     @field_validator("thinking", mode="before")
     @classmethod
     def _as_a_word(cls, value: object) -> object:
-        """YAML reads a bare `on` or `off` as a boolean."""
         return ("on" if value else "off") if isinstance(value, bool) else value
 
+    @field_validator("shared", "publishers", mode="before")
+    @classmethod
+    def _as_a_list(cls, value: object) -> object:
+        return [value] if isinstance(value, str) else [] if value is False else value
+
+    @field_validator("policy", mode="before")
+    @classmethod
+    def _read_policy(cls, path: object, info: ValidationInfo) -> object:
+        """Each job carries it, so that workers need no copy."""
+        if not isinstance(path, str):
+            raise ValueError("must be the path of a policy file")
+        file = Path(info.context["folder"] if info.context else "", Path(path).expanduser())
+        try:
+            return json.loads(file.read_bytes())
+        except OSError as error:
+            raise ValueError(f"{file} cannot be read: {error.strerror}") from None
+        except ValueError as error:
+            raise ValueError(f"{file} is not JSON: {error}") from None
+
+    @model_validator(mode="after")
+    def _has_one_sound_form(self) -> Self:
+        if len(forms := [name for name in FORMS if getattr(self, name) is not None]) > 1:
+            raise ValueError(f"an answer has one form, and this has both {forms[0]} and {forms[1]}")
+        try:
+            if self.answer_schema is not None and self.validator and (cause := fault_of(self.answer_schema)):
+                raise ValueError(cause)
+        except ValueError as fault:
+            raise ValueError(f"answer_schema {fault}") from None
+        return self
+
+    @cached_property
+    def validator(self) -> Any:
+        return None if self.answer_schema is None else schemas.validator(self.answer_schema)
+
+    @cached_property
+    def task(self) -> str:
+        """Defaults are left out, so that a release that adds a field keeps the fingerprint."""
+        fields = self.model_dump(mode="json", exclude=NOT_THE_TASK, exclude_defaults=True)
+        return hashlib.sha256(json.dumps(fields, sort_keys=True).encode()).hexdigest()[:16]
+
     def fill(self, request: SolveRequest) -> SolveRequest:
-        given = {name for name in request.model_fields_set if getattr(request, name) is not None}
-        values = self.model_dump(exclude_none=True, exclude={"pool", "options", *given})
+        given = {name for name in request.model_fields_set if getattr(request, name) not in (None, [])}
+        if given.intersection(FORMS):
+            given.update(FORMS)
+        own = (self.model_fields_set & SolveRequest.model_fields.keys()) - given
         options = self.options.model_copy(update=request.options.model_dump(exclude_unset=True))
-        return request.model_copy(update=values | {"options": options})
+        merged = {"options": options, "metadata": self.metadata | request.metadata}
+        return request.model_copy(update={name: getattr(self, name) for name in own} | merged)
+
+    def changed_by(self, filled: SolveRequest) -> list[str]:
+        """The fields in which a request differs from this task. Documents are its input, unless the preset has some."""
+        free = NOT_THE_TASK if self.documents else {*NOT_THE_TASK, "documents"}
+        return [name for name, value in filled if name not in free and value != getattr(self, name)]
 
 
 class Presets(OperatorFile):

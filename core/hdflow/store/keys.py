@@ -80,6 +80,20 @@ DELETIONS = "hdflow:deletions"
 TOUCHED = "hdflow:touched"
 """Written only so that a write has been made: see main.lua."""
 
+SHELF = "hdflow:shelf:"
+"""`PRESET:OWNER:PART`, for each part of what a preset has for one owner. None of it expires.
+
+rows, feedback     hashes of each `Row` and of its `Feedback`, by id
+order, unchecked   the ids of all rows, and of those without feedback, oldest first
+review             the ids that wait for a person: those drawn at random, and then the rest
+audits             the ids of audited rows. A score holds the version, the row's place, and whether it was wrong
+versions, data     hashes of each `Version` by number, and of its `Fitted` by id
+state              the `version` in use, the `unpublished` id, sizes, and each version's counts and `Stop`
+"""
+SHELF_PARTS = "rows", "feedback", "order", "unchecked", "review", "audits", "versions", "data", "state"
+SHELVES = "hdflow:shelves"
+"""A hash of each shelf's bytes."""
+
 CHANNEL = "hdflow:channel:"
 """One for each process. A gateway hears events on it, and a worker hears of new and cancelled jobs."""
 
@@ -89,3 +103,7 @@ SHARED = (PLACES, IDLE, TURNS, LEASES, PARKED, DUE, POOLS, PACE, OPEN, SPENT, TA
 
 def of_jobs(*ids: str) -> list[str]:
     return [prefix + id for id in ids for prefix in (JOB, TRACE, LIVE)]
+
+
+def of_shelf(name: str) -> list[str]:
+    return [SHELVES, *(f"{SHELF}{name}:{part}" for part in SHELF_PARTS)]

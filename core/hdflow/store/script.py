@@ -20,11 +20,12 @@ _KEY_NAMES = {
     for name, key in vars(keys).items()
     if isinstance(key, str) and key.startswith(keys.PLAIN) and key not in (keys.PLAIN, keys.SLOTTED, keys.CHANNEL)
 }
-_PARTS = ("shared", "queues", "overload", "capacity", "gateway", "reading", "worker", "sweep", "main")
+_PARTS = ("shared", "queues", "overload", "capacity", "gateway", "reading", "worker", "sweep", "shelves", "main")
 SOURCE = "\n".join(
     [f"local PREFIX, DEFAULT_POOL = ARGV[1], '{DEFAULT_POOL}'"]
     + [f"local {name} = PREFIX .. '{key}'" for name, key in _KEY_NAMES.items()]
     + [f"local {queue.name} = '{queue}'" for queue in keys.Queue]
+    + [f"local SHELF_PARTS = {{{', '.join(map(repr, keys.SHELF_PARTS))}}}"]
     + [(files("hdflow.store") / f"{part}.lua").read_text() for part in _PARTS]
 )
 SHA = hashlib.sha1(SOURCE.encode(), usedforsecurity=False).hexdigest()

@@ -13,6 +13,7 @@ from pydantic_core import to_json
 
 from hdflow.aside import aside
 from hdflow.errors import JobError
+from hdflow.held_out import is_held_out
 from hdflow.result import Error, Result
 from hdflow.store import keys
 from hdflow.store.link import Link
@@ -20,6 +21,7 @@ from hdflow.store.listener import Listener
 from hdflow.store.packing import SHORTEST_PACKED_BYTES
 from hdflow.store.records import VERSION, Lease
 from hdflow.store.script import Script, Unavailable
+from hdflow.store.shelves import Shelf
 
 SWEEP_INTERVAL_S = 0.5
 SWEEP_BATCH = 100
@@ -27,7 +29,7 @@ SENTINEL_INTERVAL_S = 1
 
 _TALLIED = {
     *("id", "status", "mode", "route", "route_reason", "verified_by", "stopped_by"),
-    *("confidence", "rung", "model", "usage", "timing"),
+    *("confidence", "rung", "model", "usage", "timing", "preset", "decision"),
 }
 
 log = logging.getLogger("hdflow.store")
@@ -50,6 +52,12 @@ class Store:
         """How many jobs are queued, and how many are running."""
         queued, running = await self._run("backlog")
         return queued, running
+
+    def shelf(self, name: str, max_bytes: int = 0) -> Shelf:
+        return Shelf(name, max_bytes, self._run)
+
+    async def shelves(self) -> list[Shelf]:
+        return [self.shelf(name.decode()) for name in await self._run("list_shelves", [keys.SHELVES])]
 
     async def unready(self) -> str | None:
         try:
@@ -119,6 +127,7 @@ class Store:
         # Metrics and logs get no text: an engine's error message may quote the prompt.
         summary = result.model_dump(include=_TALLIED)
         summary |= {"error_code": result.error and result.error.code, "pool": lease.pool, "account": lease.account}
+        summary["is_held_out"] = is_held_out(result.metadata)
         lease.unsent_best = None
         ended = await self._write(
             "finish",

@@ -1,15 +1,16 @@
 """The store, as a worker uses it."""
 
 import asyncio
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 from hdflow.errors import JobError
 from hdflow.job import DEFAULT_POOL
 from hdflow.result import Error, Result
 from hdflow.store import keys
 from hdflow.store.keys import Queue
+from hdflow.store.listener import RETRY_S
 from hdflow.store.packing import Packer
 from hdflow.store.records import Entry, Lease, Offer
 from hdflow.store.script import Unavailable
@@ -20,6 +21,8 @@ POLL_S = 1
 _HOPELESS = JobError(
     "overloaded", "The job waited so long for a worker that it could not have ended in time, and was not started."
 ).error.model_dump_json()
+
+Reply = TypeVar("Reply")
 
 
 class WorkerStore(Store):
@@ -104,6 +107,14 @@ class WorkerStore(Store):
     async def hand_back(self, lease: Lease, progress: Result | None = None, cause: Error | None = None) -> bool:
         """Queues the job again: at once, or after a growing pause if it has a cause, with which it would expire."""
         return await self._write("hand_back", lease, progress, cause=cause and cause.model_dump_json())
+
+
+async def until_answered(call: Callable[[], Awaitable[Reply]]) -> Reply:
+    while True:
+        try:
+            return await call()
+        except Unavailable:
+            await asyncio.sleep(RETRY_S)
 
 
 def _lease(

@@ -1,0 +1,48 @@
+"""What a preset learns from, and what it has learnt.
+
+A shelf holds the rows and versions of one preset for one account, or for those that share it. `hdflow learn` fits a
+version to the rows, workers answer with it, and feedback on their answers makes more rows.
+
+`embedder.py` and `fitted.py` need the extra `learn`. What is exported here does not.
+"""
+
+from hdflow.learning.rows import (
+    HELD_OUT_SHARE,
+    MOST_CHARS,
+    Example,
+    Examples,
+    Feedback,
+    Page,
+    ReviewItem,
+    Row,
+    Served,
+    choices,
+    is_same,
+    text_of,
+    well_formed,
+)
+from hdflow.learning.versions import ASK_MODEL, FORMAT, VERSION, Point, PresetStatus, Rule, Stop, Version
+
+__all__ = [
+    "ASK_MODEL",
+    "FORMAT",
+    "HELD_OUT_SHARE",
+    "MOST_CHARS",
+    "VERSION",
+    "Example",
+    "Examples",
+    "Feedback",
+    "Page",
+    "Point",
+    "PresetStatus",
+    "ReviewItem",
+    "Row",
+    "Rule",
+    "Served",
+    "Stop",
+    "Version",
+    "choices",
+    "is_same",
+    "text_of",
+    "well_formed",
+]

@@ -1,0 +1,195 @@
+"""A preset's rows: each is a problem, with what the service answered, what a person said, or both."""
+
+import hashlib
+import json
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from decimal import Decimal, InvalidOperation
+from typing import Any, Generic, Self, TypeVar
+
+from pydantic import BaseModel, ConfigDict, Field, JsonValue, StrictBool, model_serializer
+from pydantic_core import from_json, to_json
+
+from hdflow.learning.versions import FORMAT
+from hdflow.material import Document, Documents, Labels, texts_by_name
+from hdflow.request import Input
+from hdflow.result import Candidate, Evidence, FieldResult, Output
+
+HELD_OUT_SHARE = 0.25
+MOST_CHARS = 8000
+"""Of a text that is embedded. A longer row is never shown as an example."""
+MOST_ROWS_AT_ONCE = 1000
+
+Item = TypeVar("Item")
+
+
+class Feedback(BaseModel):
+    """The body of `POST /solve/{id}/feedback`. It replaces any that came before."""
+
+    model_config = ConfigDict(extra="forbid", use_attribute_docstrings=True, allow_inf_nan=False)
+
+    correct: StrictBool | None = None
+    """Whether the job's answer was right."""
+    answer: JsonValue = None
+    """The right answer: a label, a text or the whole JSON value. Null says that the documents do not hold one."""
+
+    @property
+    def has_answer(self) -> bool:
+        return "answer" in self.model_fields_set
+
+    @model_serializer
+    def _as_given(self) -> dict[str, Any]:
+        """An answer that is absent must not come back as null."""
+        return {"correct": self.correct} | ({"answer": self.answer} if self.has_answer else {})
+
+
+class Served(Output):
+    """The part of a job's result that a reviewer or a later version needs."""
+
+    answer: str | None = None
+    value: Any = None
+    found: bool | None = None
+    explanation: str | None = None
+    confidence: float | None = None
+    decision: str | None = None
+    route: str | None = None
+    verified_by: str | None = None
+    rung: int | None = None
+    version: int | None = None
+    is_sampled: bool = False
+    """Drawn at random for review, whatever its answer."""
+    candidates: list[Candidate] = Field(default_factory=list)
+    fields: dict[str, FieldResult] = Field(default_factory=dict)
+    evidence: list[Evidence] = Field(default_factory=list)
+
+    @property
+    def said(self) -> Any:
+        return self.answer if self.value is None else self.value
+
+
+class Row(Output):
+    format: int = FORMAT
+    id: str
+    """That of its job or, for a row from a file, a hash of its text."""
+    created_at: float = Field(default_factory=time.time)
+    problem: str
+    documents: list[str | Document] = Field(default_factory=list)
+    is_held_out: bool = False
+    """Drawn at random to certify, and so teaches nothing."""
+    is_typical: bool = True
+    """False where the caller changed the preset's task. Such a row neither teaches nor certifies."""
+    served: Served | None = None
+    feedback: Feedback | None = None
+
+    @property
+    def text(self) -> str:
+        return text_of(self.problem, self.documents)
+
+    @property
+    def is_labelled(self) -> bool:
+        return self.feedback is not None and self.feedback.has_answer
+
+    @property
+    def is_marked_wrong(self) -> bool:
+        """Whether a person said that the served answer was wrong."""
+        return self.feedback is not None and self.feedback.correct is False
+
+    @property
+    def truth(self) -> Any:
+        """The right answer of a row that `is_labelled`."""
+        return self.feedback and self.feedback.answer
+
+
+class ReviewItem(Served):
+    """An answer that waits for a person. One whose `decision` is `accept` is an audit."""
+
+    id: str
+    created_at: float
+    problem: str
+    documents: list[dict[str, str | None]]
+
+    @classmethod
+    def of(cls, row: Row) -> Self:
+        documents = [{"id": None, "text": each} if isinstance(each, str) else dict(each) for each in row.documents]
+        return cls(
+            id=row.id, created_at=row.created_at, problem=row.problem, documents=documents, **dict(row.served or {})
+        )
+
+
+class Page(Output, Generic[Item]):
+    items: list[Item]
+    next: str | None = None
+    """Give it as `after`, for the items that follow. Null at the end."""
+
+
+class Example(BaseModel):
+    """A problem whose answer is known."""
+
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+
+    problem: str = Field(pattern=r"\S")
+    documents: Documents | None = None
+    answer: JsonValue
+
+    def as_row(self) -> Row:
+        """The same text always makes the same row, so sending it again corrects its answer."""
+        digest = hashlib.sha256(to_json([self.problem, self.documents])).hexdigest()
+        return Row(
+            id=f"row-{digest[:20]}",
+            problem=self.problem,
+            documents=self.documents or [],
+            is_held_out=int(digest[-8:], 16) < HELD_OUT_SHARE * 16**8,
+            feedback=Feedback(answer=self.answer),
+        )
+
+
+class Examples(Input):
+    rows: list[Example] = Field(max_length=MOST_ROWS_AT_ONCE)
+
+
+def text_of(problem: str, documents: Sequence[str | Document] | None) -> str:
+    return "\n\n".join([*texts_by_name(documents or []).values(), problem])
+
+
+def choices(labels: Labels | None, schema: dict[str, Any] | None) -> list[str]:
+    """The labels, also where they are a schema's one enum of strings."""
+    members = list(labels or (schema or {}).get("enum") or ())
+    return members if len(members) > 1 and all(isinstance(each, str) for each in members) else []
+
+
+def well_formed(answer: Any, labels: list[str], validator: Any, has_documents: bool) -> Any:
+    """A person's answer in the form of the preset's own. Raises `ValueError`, with words that follow its name."""
+    if answer is None:
+        if has_documents:
+            return None
+        raise ValueError("is null, which only a problem with documents can have")
+    if validator is not None and not labels:
+        if isinstance(answer, str) and not validator.is_valid(answer):
+            with suppress(ValueError):
+                answer = from_json(answer, allow_inf_nan=False)
+        if fault := next(validator.iter_errors(answer), None):
+            raise ValueError(f"does not fit the schema: {fault.message[:200]}")
+        return answer
+    text = answer if isinstance(answer, str) else json.dumps(answer, ensure_ascii=False)
+    if not text.strip():
+        raise ValueError("is blank")
+    if not labels or text in labels:
+        return text
+    if len(alike := [label for label in labels if label.casefold().split() == text.casefold().split()]) == 1:
+        return alike[0]
+    raise ValueError(f"{text[:60]!r} is not one of the labels")
+
+
+def is_same(one: Any, other: Any) -> bool:
+    """Forgives only white space, the order of keys and how a number is written, so a doubt counts as a mistake."""
+    if isinstance(one, str) and isinstance(other, str):
+        with suppress(InvalidOperation):
+            if "." in one + other and Decimal(one) == Decimal(other):
+                return True
+        return one.split() == other.split()
+    if isinstance(one, dict) and isinstance(other, dict):
+        return all(is_same(one.get(name), other.get(name)) for name in one | other)
+    if isinstance(one, list) and isinstance(other, list):
+        return len(one) == len(other) and all(map(is_same, one, other))
+    return bool(one == other) and isinstance(one, bool) == isinstance(other, bool)

@@ -1,0 +1,77 @@
+"""`POST /solve/{id}/feedback`."""
+
+import asyncio
+from typing import Any
+
+from fastapi import Response
+from pydantic_core import to_json
+
+from hdflow.learning import Feedback, Row, Served, choices, is_same, well_formed
+from hdflow.result import Output
+from hdflow.role import Envelope
+from hdflow.settings.presets import Preset
+from hdflow_service.caller import Caller, CurrentCaller
+from hdflow_service.errors import Refusal
+from hdflow_service.guard import guarded_router, refusals
+
+router = guarded_router("Presets")
+
+
+class Recorded(Output):
+    id: str
+    correct: bool | None
+    """Null for a row that came from a file."""
+    answer: Any = None
+    """The right answer, where it is known."""
+
+
+@router.post(
+    "/solve/{id}/feedback",
+    response_model=Recorded,
+    responses=refusals(400, 404, 413)
+    | {409: {"model": Envelope, "description": "No preset kept the job, or the preset has no room."}},
+)
+async def give_feedback(id: str, body: Feedback, caller: CurrentCaller) -> Response:
+    """Says whether a job of a preset with `learn` was right, or gives its right answer. The job may have expired."""
+    if body.correct is None and not body.has_answer:
+        raise Refusal(422, "invalid_value", "Give correct, as true or false, or else the right answer.", "correct")
+    name, row = await _find(id, caller)
+    preset = caller.presets.presets[name]
+    feedback = _settled(body, row, preset)
+    await caller.shelf(name).give_feedback(row, feedback, preset.precision)
+    recorded = Recorded(id=id, correct=feedback.correct, answer=feedback.answer)
+    return Response(to_json(recorded), media_type="application/json")
+
+
+async def _find(id: str, caller: Caller) -> tuple[str, Row]:
+    names = [name for name, preset in caller.presets.presets.items() if preset.takes_examples]
+    for name, rows in zip(names, await asyncio.gather(*(caller.shelf(name).rows([id]) for name in names)), strict=True):
+        if rows:
+            return name, rows[0]
+    status = (await caller.read(id)).status
+    cause = f"it is {status}"
+    if status == "succeeded":
+        cause = "its preset must have `learn: true`, and it must be neither held out nor deleted"
+    raise Refusal(409, "not_kept", f"No preset has kept this job: {cause}.", "id")
+
+
+def _settled(given: Feedback, row: Row, preset: Preset) -> Feedback:
+    """With both whether the job was right and, where that is known, the right answer."""
+    served = row.served or Served(value=row.truth)
+    has_answered = served.said is not None or served.found is False
+    if not given.has_answer:
+        if given.correct and not has_answered:
+            raise Refusal(422, "invalid_value", "There is no answer to confirm. Give the right one.", "correct")
+        return Feedback(correct=True, answer=served.said) if given.correct else given
+    answer = given.answer
+    if row.is_typical:
+        labels, has_documents = choices(preset.labels, preset.answer_schema), bool(row.documents or preset.documents)
+        try:
+            answer = well_formed(answer, labels, preset.validator, has_documents)
+        except ValueError as fault:
+            raise Refusal(422, "invalid_value", f"answer {fault}.", "answer") from None
+    is_right = has_answered and is_same(answer, served.said)
+    if given.correct is False and is_right:
+        raise Refusal(422, "invalid_value", "correct is false, but answer is the job's own.", "correct")
+    # A person may know that another spelling is as right.
+    return Feedback(correct=(is_right or bool(given.correct)) if row.served else None, answer=answer)
