@@ -10,6 +10,7 @@ HTTP_STATUS = {
     "engine_rejected": 400,
     "engine_error": 502,
     "sandbox_error": 502,
+    "model_not_served": 502,
     "overloaded": 503,
     "deadline_exceeded": 504,
 }

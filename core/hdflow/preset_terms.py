@@ -20,6 +20,10 @@ class Terms(BaseModel):
     """The share of accepted answers that go to review too, chosen at random."""
     embedder: str = DEFAULT_EMBEDDER
     """What finds similar examples: a model that fastembed lists, or a Hugging Face repository or folder with ONNX."""
+    tuned_model: str | None = Field(None, min_length=1)
+    """The model that answers in place of its pool's, such as an adapter, by its name at that pool's engine."""
+    larger_model: str | None = Field(None, min_length=1)
+    """Its larger model in place of the workers', by its name at their own engine or at `--larger-model-url`."""
 
     @property
     def takes_examples(self) -> bool:

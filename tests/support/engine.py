@@ -89,6 +89,7 @@ class ScriptedEngine(Served):
         self.context_length = context_length
         self.has_parsers = has_parsers
         self.model = MODEL
+        self.adapters = []
         self.loading = False
         self.requests: list[Received] = []
         self._scripts = {"default": "Six sevens are 42.\nFINAL ANSWER: 42", "verify": "FINAL ASSESSMENT: YES"}
@@ -128,7 +129,8 @@ class ScriptedEngine(Served):
 
     async def _models(self, _):
         card = {"id": self.model, "object": "model", "owned_by": "vllm", "max_model_len": self.context_length}
-        return _error(503, "Loading model") if self.loading else JSONResponse({"object": "list", "data": [card]})
+        cards = [card, *(card | {"id": name, "parent": self.model, "max_model_len": None} for name in self.adapters)]
+        return _error(503, "Loading model") if self.loading else JSONResponse({"object": "list", "data": cards})
 
     async def _tokenize(self, request):
         count = len(_tokens((await request.json())["prompt"]))

@@ -12,8 +12,7 @@ from hdflow.settings import WorkerSettings
 from hdflow.spans import tracer_provider
 from hdflow.store import WorkerStore
 from hdflow_worker.archive import Archive
-from hdflow_worker.engine import Engine
-from hdflow_worker.engine.optional import OptionalEngine
+from hdflow_worker.engine.engines import Engines
 from hdflow_worker.job_run import Tools
 from hdflow_worker.loop import Worker
 from hdflow_worker.policy_choice import announce, in_use
@@ -33,21 +32,19 @@ def create_app(settings: WorkerSettings) -> FastAPI:
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
         store = WorkerStore(settings.redis_url, settings.lease_s, settings.pool)
-        engine = Engine(settings.model_url, settings.model, settings.model_api_key, settings.context_length, chosen)
-        app.state.engine = engine
+        engines = Engines(settings, chosen)
+        app.state.engine = engines.own
         sandbox = SandboxClient(settings.sandbox_url, settings.sandbox_token)
         tracer = spans.get_tracer("hdflow")
-        url = settings.larger_model_url
-        larger = OptionalEngine(url, settings.larger_model, settings.larger_model_api_key) if url else None
         resources = Resources(
-            engine, sandbox, prompts, settings.call_tokens, settings.program_timeout_s, policy, larger
+            engines.own, sandbox, prompts, settings.call_tokens, settings.program_timeout_s, policy, engines.larger
         )
         app.state.resources = resources
         archive = Archive(settings.archive_dir, settings.archive_mb) if settings.archive_dir else None
-        tools = Tools(store, engine, sandbox, tracer, resources, archive)
+        tools = Tools(store, engines, sandbox, tracer, resources, archive)
         app.state.worker = Worker(settings, tools)
         async with AsyncExitStack() as parts:
-            for part in (store, engine, sandbox, larger, archive):
+            for part in (store, engines, sandbox, archive):
                 if part:
                     parts.push_async_callback(part.aclose)
             await parts.enter_async_context(app.state.worker.running())

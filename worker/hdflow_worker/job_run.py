@@ -18,7 +18,7 @@ from hdflow.result import Error, Result, Solution
 from hdflow.store import VERSION, Lease, WorkerStore, event_line, read_job, until_answered
 from hdflow_worker import metrics
 from hdflow_worker.archive import Archive
-from hdflow_worker.engine import Engine
+from hdflow_worker.engine.engines import Engines
 from hdflow_worker.engine.tenants import callers_salt
 from hdflow_worker.learning import CLASSIFIER, Lesson, Library
 from hdflow_worker.owner import owner
@@ -40,7 +40,7 @@ log = logging.getLogger("hdflow.worker")
 @dataclass(frozen=True)
 class Tools:
     store: WorkerStore
-    engine: Engine
+    engines: Engines
     sandbox: SandboxClient
     tracer: Tracer
     resources: Resources
@@ -112,7 +112,7 @@ class JobRun:
             job.request.options.trials = job.trial_cap
         earlier = [event for entry in self.lease.trace if (event := entry.event())]
         self._trace = [*earlier]
-        resources = for_preset(self._tools.resources, job.preset)
+        resources = await for_preset(self._tools.resources, job.preset, self._tools.engines)
         if lesson := await self._begin_lesson(job):
             if (classified := lesson.classified) and not lesson.asks_model:
                 self._record(Routed(route="fast", reason=CLASSIFIER))

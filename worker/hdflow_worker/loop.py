@@ -135,7 +135,7 @@ class Worker:
     async def _keep_probing(self) -> None:
         while True:
             self._engine_in_doubt.clear()
-            fault = await self._tools.engine.unready()
+            fault = await self._tools.engines.own.unready()
             if fault != self._engine_fault:
                 log.log(logging.WARNING if fault else logging.INFO, fault or "The engine is ready")
             metrics.ENGINE_UP.set(fault is None)
@@ -149,7 +149,7 @@ class Worker:
     async def _attend(self, can_serve: bool) -> None:
         """Counts this worker in its pool while it can take jobs. The first workers of a pool decide its model."""
         settings = self._settings
-        model = await self._tools.engine.name() if can_serve and not self._draining else None
+        model = await self._tools.engines.own.name() if can_serve and not self._draining else None
         try:
             served = await self._store.attend(model, settings.concurrency, settings.lease_s + 2 * PROBE_INTERVAL_S)
         except Unavailable:

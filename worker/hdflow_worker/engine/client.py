@@ -65,7 +65,7 @@ class Engine:
         return None
 
     async def served(self) -> Served:
-        listing = await self._listing()
+        listing = await self.listing()
         return Served(
             listing.name,
             self._context_length or listing.context_length or ASSUMED_CONTEXT_LENGTH,
@@ -77,10 +77,10 @@ class Engine:
         )
 
     async def name(self) -> str:
-        return (await self._listing()).name
+        return (await self.listing()).name
 
     async def dialect(self) -> dialects.Dialect:
-        return (await self._listing()).dialect
+        return (await self.listing()).dialect
 
     async def count_tokens(self, text: str) -> int:
         """Exact where the engine has `/tokenize`, whose field is `prompt` in vLLM and `content` in llama.cpp."""
@@ -92,7 +92,7 @@ class Engine:
             return len(text.encode()) // ASSUMED_BYTES_PER_TOKEN
 
     async def stream(self, stage: str, request: dict[str, Any]) -> AsyncGenerator[Chunk, None]:
-        listing, served = await self._listing(), await self.served()
+        listing, served = await self.listing(), await self.served()
         request = dialects.without(request, "cache_salt") | ({"cache_salt": salt} if (salt := cache_salt()) else {})
         # A caller who asks for probabilities gets the engine's own or its refusal. Our calls can do without.
         is_ours = stage != DIRECT
@@ -129,7 +129,7 @@ class Engine:
 
     async def _open(self, stage: str, body: dict[str, Any]) -> tuple[dict[str, Any], Events]:
         """The body that the engine has taken, and its reply."""
-        listing = await self._listing()
+        listing = await self.listing()
         headers = {"X-HDFlow-Stage": stage} | ({"Connection": "close"} if listing.dialect.hangs_up else {})
         post = partial(self._http.post, headers=headers)
         whole = {**body, **listing.dialect.streaming, "model": listing.name}
@@ -143,7 +143,7 @@ class Engine:
         _, events = await self._open(PROBE, body)
         events.close()
 
-    async def _listing(self) -> Listing:
+    async def listing(self) -> Listing:
         return self._found or await self._discover()
 
     async def _discover(self) -> Listing:

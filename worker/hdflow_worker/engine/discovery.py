@@ -2,7 +2,7 @@
 
 import re
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import aiohttp
@@ -27,6 +27,11 @@ class Listing:
     context_length: int | None
     has_ollamas_api: bool = False
     """A proxy may pass on only the OpenAI routes."""
+    bases: dict[str, str | None] = field(default_factory=dict)
+    """Every model that the engine lists, and for an adapter the one that it adapts."""
+
+    def has(self, name: str) -> bool:
+        return name in self.bases or _tagged(name) in self.bases
 
 
 class Discovery:
@@ -37,6 +42,9 @@ class Discovery:
 
     async def listing(self) -> Listing:
         cards = await self._cards()
+        return replace(await self._of_model(cards), bases={name: card.get("parent") for name, card in cards.items()})
+
+    async def _of_model(self, cards: dict[str, dict[str, Any]]) -> Listing:
         name = self._model or await self._first_chat_model(cards)
         # Some engines answer to names that they do not list.
         card = cards.get(name) or cards.get(_tagged(name)) or next(iter(cards.values()))
