@@ -60,7 +60,7 @@ hdflow-reasoning:
 
     Rungs and confidence:
       - title: Share of jobs on each rung
-        about: How far auto climbed. 1 is drafts, 2 is thinking and repairs, and 3 is the larger model.
+        about: How far auto climbed. 1 is quick trials, 2 is thinking and repairs, and 3 is the larger model.
         unit: percentunit
         stacked: true
         queries:

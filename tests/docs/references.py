@@ -30,7 +30,7 @@ def code(text):
 
 def choices(annotation):
     if get_origin(annotation) is Literal:
-        return list(get_args(annotation))
+        return [each for each in get_args(annotation) if isinstance(each, str)]
     return [choice for each in get_args(annotation) for choice in choices(each)]
 
 
