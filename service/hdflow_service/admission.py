@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from opentelemetry import propagate
+from pydantic_core import from_json
 
 from hdflow import schemas
 from hdflow.job import DEFAULT_POOL, Chat, Job
@@ -101,11 +102,17 @@ def _require_one_form(request: SolveRequest) -> None:
     if request.tests is not None:
         raise Refusal(422, "invalid_value", "With tests the answer is code, so it has no schema.", "answer_schema")
     try:
-        schemas.validator(request.answer_schema)
+        validator = schemas.validator(request.answer_schema)
     except ValueError as fault:
         raise Refusal(422, "invalid_schema", f"answer_schema {fault}", "answer_schema") from None
     if cause := fault_of(request.answer_schema):
         raise Refusal(422, "invalid_schema", f"answer_schema {cause}", "answer_schema")
+    if (text := request.proposed_text) is not None and not validator.is_valid(value := request.proposed_answer):
+        with suppress(ValueError):
+            value = from_json(text, allow_inf_nan=False)
+        for error in validator.iter_errors(value):
+            message = f"proposed_answer does not fit answer_schema: {error.message[:300]}"
+            raise Refusal(422, "invalid_value", message, "proposed_answer")
 
 
 def _require_useful_format(chat: Chat) -> None:

@@ -51,6 +51,12 @@ def nested(levels):
         ({"problem": "x", "labels": ["a", "b"], "answer_schema": {"type": "string"}}, 422, "answer_schema", ["labels"]),
         ({"problem": "x", "labels": ["a", "b"], "proposed_answer": "c"}, 422, "proposed_answer", ["labels", "'c'"]),
         ({"problem": "x", "proposed_answer": " "}, 422, "proposed_answer", ["at least 1"]),
+        (
+            {"problem": "x", "answer_schema": {"type": "array"}, "proposed_answer": "{}"},
+            422,
+            "proposed_answer",
+            ["array"],
+        ),
         ({"problem": "x", "documents": "text"}, 422, "documents", ["list of strings"]),
         ({"problem": "x", "documents": []}, 422, "documents", ["at least one"]),
         ({"problem": "x", "documents": ["a"] * 201}, 422, "documents", ["200", "201"]),

@@ -20,9 +20,7 @@ def service(make_stack, tmp_path):
         (tmp_path / "presets.yaml").write_text(json.dumps({"presets": {"days": preset}}))
         stack, guesses = make_stack(workers=0, presets=tmp_path / "presets.yaml", **settings), count(100)
         stack.engine.model, stack.engine.adapters = "SmolLM3-3B", ["days"]
-        stack.engine.script(
-            triage="math", trial=lambda it: says(next(guesses) if it.body["model"] == "days" else 42)
-        )
+        stack.engine.script(triage="math", trial=lambda it: says(next(guesses) if it.body["model"] == "days" else 42))
         stack.add_worker()
         return stack
 

@@ -12,6 +12,9 @@ _WORDS = {
     },
     "stage": {
         "triage": "Deciding whether this is a problem",
+        "read": "Reading the answer",
+        "confirm": "Confirming a value",
+        "sift": "Looking through a part of the documents",
         "direct": "Reply",
         "peer": "Reply",
         "fast": "Chain of thought",
@@ -50,6 +53,7 @@ _WORDS = {
     "reason": {
         "requested": "the mode has no other",
         "first_try": "every job starts here",
+        "scored": "one call read the answer",
         "methods_agreed": "different methods agreed",
         "nothing_to_gain": "more trials were unlikely to help",
         "no_single_answer": "the request has no single answer",

@@ -2,6 +2,8 @@
 
 import json
 
+from tests.support import Reply
+
 
 def python(code):
     return f"```python\n{code}\n```"
@@ -25,3 +27,12 @@ def says(answer):
 
 def computes(expression):
     return python(f"result = [{expression}][0]\nprint(result)")
+
+
+def scored(*tokens):
+    """A reply of these tokens. Each is a string, which is certain, or a dict from it and its rivals to chances."""
+    return Reply(tokens=[{token: 1} if isinstance(token, str) else token for token in tokens])
+
+
+def yes(chance):
+    return scored(dict(sorted({"Yes": chance, "No": 1 - chance}.items(), key=lambda pair: -pair[1])))

@@ -82,7 +82,7 @@ def test_the_vote_passes_over_working_and_rounding(bench):
     assert (result.verified_by, result.route, len(result.candidates)) == ("agreement", "fast", 1)
     assert (result.value["buyer"], result.value["total"]) == ("Ada", 391.33)
     assert (json.loads(result.answer), result.uncompared) == (result.value, ["/reasoning"])
-    assert set(bench.model.stages) == {"trial"}
+    assert set(bench.model.stages) == {"triage", "trial"}
     assert all('"buyer"' in prompt for prompt in bench.model.prompts("trial"))
 
 

@@ -26,7 +26,7 @@ from hdflow_worker.reasoning.runtime.journal import Journal
 from hdflow_worker.reasoning.runtime.resources import Resources
 from hdflow_worker.reasoning.runtime.retries import is_outage
 from hdflow_worker.reasoning.runtime.stages import DIRECT
-from hdflow_worker.reasoning.steps import check, doubts, outcome, reply
+from hdflow_worker.reasoning.steps import check, doubts, outcome, proposal, reply
 from hdflow_worker.reasoning.steps.plain_reply import plain_reply
 from hdflow_worker.reasoning.voting.ballot import Ballot
 
@@ -51,7 +51,9 @@ class Solver:
         try:
             async with asyncio.timeout(job.deadline - time.time()):
                 context, solution = await self._think()
-                await doubts.weigh(context, next(ballot for own, ballot in self._votes if own is context), solution)
+                ballot = next(ballot for own, ballot in self._votes if own is context)
+                await doubts.weigh(context, ballot, solution)
+                await proposal.weigh(context, ballot, solution)
                 if job.chat and not solution.reply:
                     solution.reply = await reply.write(context, job.chat, solution)
         except TimeoutError:
@@ -66,6 +68,7 @@ class Solver:
         for context, ballot in reversed(self._votes):
             if (solution := outcome.best(context, ballot, "deadline")).answer is not None:
                 doubts.presume(context, ballot, solution)
+                proposal.presume(context, solution)
                 if chat := context.job.chat:
                     solution.reply = plain_reply(context, chat, solution)
                 return outcome.explained(context, solution)
@@ -74,6 +77,7 @@ class Solver:
     async def _think(self) -> tuple[Context, Solution]:
         job, context = self._job, await context_for(self._job, self._resources, self.journal)
         await check.require_valid(context)
+        proposal.require_valid(context)
         if job.chat:
             reply.hold_back_tokens(context, job.chat)
             if isinstance(context.answer, ToolCalls):

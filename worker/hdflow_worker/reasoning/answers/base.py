@@ -2,18 +2,24 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from types import MappingProxyType
 from typing import Any
 
 from hdflow.events import Call
-from hdflow.result import Solution
+from hdflow.result import ScoredKind, Solution
 from hdflow_worker.reasoning.reading.answer import FINAL_ANSWER, extract, lone_answer
 from hdflow_worker.reasoning.reading.asked import Asked
+from hdflow_worker.reasoning.reading.places import Place
 from hdflow_worker.reasoning.reading.printed import NO_ANSWER, answer_printed
 
 
 class AnswerType:
     note = ""
     """What the prompts say, below the problem, of the form that the answer must take."""
+    kind: ScoredKind | None = None
+    """What it is read as, if one scored call can read it."""
+    labels: Mapping[str, str] = MappingProxyType({})
+    """If it is one of a list of texts: each, with its description."""
     constraint: dict[str, Any] | None = None
     """The `response_format` that holds an engine to the form."""
     is_ours_to_ask = False
@@ -32,6 +38,12 @@ class AnswerType:
     def options(self) -> Mapping[str, str]:
         """The choices that the problem lists, by letter."""
         return {}
+
+    @property
+    def scored_note(self) -> str:
+        """What a scored call is told of the form."""
+        listed = (f"{label}: {text}" if text else label for label, text in self.labels.items())
+        return "\n".join(["The labels are:", *listed]) if self.labels else self.note
 
     def read(self, call: Call) -> str | None:
         """The answer that rules can find in a trial's reply."""
@@ -80,6 +92,41 @@ class AnswerType:
             else:
                 return index
         return None
+
+    def parts(self, answer: str) -> dict[str, Any]:
+        """Its fields by JSON Pointer. An answer that has none is its own, at `""`."""
+        return {"": answer}
+
+    def with_parts(self, answer: str, parts: Mapping[str, Any]) -> str | None:
+        """The answer with other values in these fields, if it can have them."""
+        return str(parts.get("", answer))
+
+    def place_of(self, pointer: str) -> Place:
+        return Place([], {})
+
+    async def agree_at(self, pointer: str, first: Any, second: Any) -> bool:
+        """Whether two values of a field are one."""
+        return await self.agree(first, second)
+
+    def is_same_at(self, pointer: str, first: Any, second: Any) -> bool:
+        """The same, as far as can be told at once."""
+        return bool(first == second)
+
+    def says_nothing(self, value: Any) -> bool:
+        """Whether a field's value is a way to say that the text has none."""
+        return False
+
+    def labelled(self, label: str) -> str:
+        """The answer that one of `labels` stands for."""
+        return label
+
+    def proposed(self, text: str) -> str | None:
+        """The answer that a caller's own text stands for, if it has the form."""
+        return text
+
+    def shown(self, answer: str | None) -> str:
+        """A solved example's answer, as a scored call would write it."""
+        return answer or "Not stated"
 
     def overlap(self, first: str, second: str) -> int:
         """How many parts of two answers agree."""

@@ -2,7 +2,8 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from functools import reduce
 from typing import Any
 
 from hdflow.events import Call
@@ -12,8 +13,10 @@ from hdflow_worker.reasoning.answers.base import AnswerType, marked_answer
 from hdflow_worker.reasoning.answers.comparing import ASKS_FOR_ORDER, comparable, same
 from hdflow_worker.reasoning.answers.text import Text
 from hdflow_worker.reasoning.reading.fields import DECODER, as_json, as_text, values_in
+from hdflow_worker.reasoning.reading.leaves import leaves, pointer_to, steps_of, with_leaves
 from hdflow_worker.reasoning.reading.places import Place
 from hdflow_worker.reasoning.reading.schema import THOUSANDS_OR_DECIMALS, Schema, spelling
+from hdflow_worker.reasoning.reading.values.notation import NOT_SAID
 
 WORKING = re.compile("reasoning|rationale|explanation|thoughts?|thinking|chainofthought|workings?|scratchpad")
 """The names of fields that hold the model's own working. A `reason` or a `summary` may be what was asked for."""
@@ -49,11 +52,19 @@ class Record(AnswerType):
         purpose = " ".join(filter(None, [function["name"], function.get("description")])) if function else ""
         shown = json.dumps(schema.definition, ensure_ascii=False, separators=(",", ":"))
         self.note = f"Give the answer as JSON{f' (for {purpose})' if purpose else ''} that fits this schema: {shown}"
+        self._label_field, self.labels = _labels_of(schema.root)
+        self.kind = "label" if self.labels else "record"
         self._has_sets = not ASKS_FOR_ORDER.search(f"{bare.problem.text} {shown}")
 
     @property
     def options(self) -> dict[str, str]:
         return self.bare.options
+
+    @property
+    def scored_note(self) -> str:
+        root, name = self.schema.root, self._label_field
+        said = [*root.stated("description"), *([name, *root.field(name).stated("description")] if name else ())]
+        return "\n".join([*map(str, said), super().scored_note]) if self.labels else self.note
 
     def read(self, call: Call) -> str | None:
         return self.value_in(call.reply if call.is_whole else "", marked_answer(call))
@@ -90,6 +101,47 @@ class Record(AnswerType):
             if not (all(self._is_bare_answer(name, each) for each in spelt) and await self.bare.agree(*spelt)):
                 return False
         return True
+
+    def parts(self, answer: str) -> dict[str, Any]:
+        """Less the model's own working."""
+        value = json.loads(answer)
+        for name in working_in(value, self.schema.root):
+            del value[name]
+        return dict(leaves(value))
+
+    def with_parts(self, answer: str, parts: Mapping[str, Any]) -> str | None:
+        try:
+            return as_json(self.schema.fitted(with_leaves(json.loads(answer), parts), reads_nothing=False))
+        except (ValueError, LookupError, TypeError):
+            return None
+
+    def place_of(self, pointer: str) -> Place:
+        return reduce(Place.field, steps_of(pointer), self.schema.root)
+
+    async def agree_at(self, pointer: str, first: Any, second: Any) -> bool:
+        return self.is_same_at(pointer, first, second)
+
+    def is_same_at(self, pointer: str, first: Any, second: Any) -> bool:
+        place, has_prose = self.place_of(pointer), not self.function
+        return same(*(comparable(each, place, has_sets=False, has_prose=has_prose) for each in (first, second)))
+
+    def says_nothing(self, value: Any) -> bool:
+        return value in (None, "", [], {}) or (isinstance(value, str) and bool(NOT_SAID.fullmatch(value)))
+
+    def labelled(self, label: str) -> str:
+        return as_json({self._label_field: label} if self._label_field else label)
+
+    def proposed(self, text: str) -> str | None:
+        for value in (*_as_a_whole(text), text):
+            try:
+                return as_json(self.schema.fitted(value, reads_nothing=False))
+            except ValueError as fault:
+                self.misfit = self.misfit or str(fault)
+        return None
+
+    def shown(self, answer: str | None) -> str:
+        whole = answer and self.labels and self.proposed(answer)
+        return as_text(*self.parts(whole).values()) if whole else answer or "null"
 
     def overlap(self, first: str, second: str) -> int:
         ours, theirs = self._compared(first), self._compared(second)
@@ -169,7 +221,16 @@ def sole_field(value: Any, place: Place) -> Any:
 
 
 def pointers(names: list[str]) -> list[str]:
-    return ["/" + name.replace("~", "~0").replace("/", "~1") for name in names]
+    return list(map(pointer_to, names))
+
+
+def _labels_of(root: Place) -> tuple[str | None, dict[str, str]]:
+    """Where the schema, or the one field that it requires, is a list of texts: that field's name, and the texts."""
+    is_wrapped = len(root.fields) == 1 and root.types <= {"object"} and root.stated("required") == [list(root.fields)]
+    name, place = next(iter(root.fields.items())) if is_wrapped else (None, root)
+    are_texts = all(isinstance(each, str) and each.strip() for each in place.members) and place.types <= {"string"}
+    is_a_list = are_texts and place.is_closed and len({*place.members}) > 1
+    return (name, place.described) if is_a_list else (None, {})
 
 
 def _as_a_whole(text: str) -> list[Any]:

@@ -39,6 +39,8 @@ async def relay(context: Context, most_tokens: float = math.inf) -> Call:
         fields = chat.model_dump(include={"stop", "response_format"}, exclude_defaults=True) | chat.passthrough
     if context.answer.constraint and context.answer.is_ours_to_ask:
         fields["response_format"] = context.answer.constraint
+    elif context.answer.labels and context.answer.is_ours_to_ask and not context.steering.wish:
+        fields["choice"] = list(context.answer.labels)
     return await context.relay(fields, most_tokens)
 
 

@@ -3,6 +3,7 @@
 Each candidate gets a score, and so does "none of them is right". A softmax turns the scores into chances.
 """
 
+import json
 import re
 from functools import cache
 from pathlib import Path
@@ -140,5 +141,10 @@ def read_policy(path: Path) -> Policy:
 @cache
 def shipped_policy(name: str = "general") -> Policy:
     """The policy that comes with the package for a model profile, or else the general one."""
-    paths = {path.stem: path for path in SHIPPED.glob("*.json")}
-    return read_policy(paths.get(name.lower(), paths["general"]))
+    scores = json.loads(_shipped(SHIPPED / "scores", name).read_bytes())
+    return read_policy(_shipped(SHIPPED, name)).model_copy(update={"scores": scores})
+
+
+def _shipped(folder: Path, name: str) -> Path:
+    paths = {path.stem: path for path in folder.glob("*.json")}
+    return paths.get(name.lower(), paths["general"])

@@ -35,6 +35,20 @@ class Place:
     def members(self) -> list[Any]:
         return [*self.stated("const"), *(member for listed in self.stated("enum") for member in listed)]
 
+    @property
+    def described(self) -> dict[str, str]:
+        """Each member that is a text, with the description that it has as a `const`."""
+        told = {each["const"]: each.get("description") for each in self._branches.values() if "const" in each}
+        return {member: str(told.get(member) or "") for member in self.members}
+
+    @property
+    def is_closed(self) -> bool:
+        """Whether it can only be one of its members, a truth value or null."""
+        ends = [each for each in self._branches.values() if not each.keys() & {"$ref", "const", "enum", *CHOICES}]
+        return bool(self._branches) and all(
+            each.get("type") in ("boolean", "null", ["boolean", "null"]) for each in ends
+        )
+
     @cached_property
     def fields(self) -> dict[str, "Place"]:
         listed = self.stated("properties")

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -140,7 +140,11 @@ class Context:
             self.resources.prompts.render,
             stage.template,
             profile,
-            problem="\n\n".join(filter(None, [prompt.problem, self.answer.note, pasted])),
+            problem="\n\n".join(filter(None, [prompt.solved, prompt.problem, self.answer.note, pasted])),
+            request=prompt.problem,
+            kind=self.answer.kind,
+            scored_note=self.answer.scored_note,
+            solved=[replace(each, answer=self.answer.shown(each.answer)) for each in prompt.examples],
             check=self.request.check,
             instructions=prompt.instructions,
             files=[file.name for file in prompt.files] if pasted or self.request.files or not prompt.shows_all else [],

@@ -30,3 +30,10 @@ def with_text_above(messages: list[Message], text: str) -> list[Message]:
     content = messages[at].get("content") or ""
     longer = text + content if isinstance(content, str) else [{"type": "text", "text": text}, *content]
     return [*messages[:at], messages[at] | {"content": longer}, *messages[at + 1 :]]
+
+
+def with_instructions(messages: list[Message], instructions: str) -> list[Message]:
+    """Many chat templates take only one system turn, so they go at the start of any that there is."""
+    if messages[0]["role"] in ("system", "developer"):
+        return [messages[0] | {"content": f"{instructions}\n\n{text_of(messages[0])}"}, *messages[1:]]
+    return [{"role": "system", "content": instructions}, *messages]

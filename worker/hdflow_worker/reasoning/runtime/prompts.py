@@ -8,12 +8,16 @@ Every template gets:
     examples                whether to show worked examples. False where the call thinks or the prompt would not fit
     methods, is_triaged     the names of the job's methods, and whether it has a triage
     likes_examples          the profile's `examples`
+    request, scored_note    the problem with its documents alone, and apart from it the labels or the schema
+    kind, solved            label, record, passage or none, and a preset's examples, each with a problem and an answer
 
 Some get more:
 
     algebra, calculation, search    givens
     asserted                        asserts
-    formulate, shape                working
+    formulate, shape, choose        working
+    reread                          name
+    check                           name, value, written (as JSON), is_item, and item: another field of a list's item
     verify, aggregate               working, answer
     rethink                         working, advice
     mend                            code, error

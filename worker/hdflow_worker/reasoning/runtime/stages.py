@@ -32,6 +32,13 @@ SHAPE = Stage(events.FORMULATE, "shape", "off")
 REPLY = Stage("reply", "reply", "off")
 DIRECT = Stage(events.DIRECT, "")
 
+READ = Stage("read", "read", "off", is_laid_out=True)
+REREAD = Stage("read", "reread", "off", is_laid_out=True, is_aside=True)
+KIND = Stage(events.TRIAGE, "kind", "off", is_laid_out=True, is_aside=True)
+CHECK = Stage("confirm", "check", "off", is_laid_out=True, is_aside=True)
+SIFT = Stage("sift", "sift", "off", is_laid_out=True, is_aside=True)
+CHOOSE = Stage(events.FORMULATE, "choose", "off", is_aside=True)
+
 FAST = Stage("fast", "fast", lead=ANSWER_LEAD)
 VERIFY = Stage("verify", "verify", lead="FINAL ASSESSMENT:")
 

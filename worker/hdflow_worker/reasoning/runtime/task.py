@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING, ClassVar
 
 from hdflow.files import File
 from hdflow.job import Message
-from hdflow.result import Notice
+from hdflow.result import Notice, ScoredKind
 from hdflow_worker.reasoning.answers import AnswerType
 from hdflow_worker.reasoning.policy.rules import Policy
 from hdflow_worker.reasoning.policy.votes import Kind
+from hdflow_worker.reasoning.reading.locating import Excerpt
 from hdflow_worker.reasoning.runtime.hints import Example
 from hdflow_worker.reasoning.runtime.sources import Source
 from hdflow_worker.reasoning.runtime.stages import Stage
@@ -30,6 +31,8 @@ class Prompt:
     instructions: str = ""
     history: str = ""
     examples: tuple[Example, ...] = ()
+    texts: tuple[Excerpt, ...] = ()
+    """Where evidence is looked for: what it shows of the documents, or with none the caller's own problem."""
     files: tuple[File, ...] = ()
     """What the model's programs can open."""
     pasted: str = ""
@@ -41,6 +44,19 @@ class Prompt:
     notices: tuple[Notice, ...] = ()
     sources: tuple[Source, ...] = ()
     """Its files and pasted tables as they came, with the doubts about them."""
+
+    @property
+    def solved(self) -> str:
+        """The examples, as text to go above the problem."""
+        shown = (
+            "\n".join(
+                filter(
+                    None, ["A solved example:", each.problem, each.working, f"Answer: {each.answer or 'Not stated'}"]
+                )
+            )
+            for each in self.examples
+        )
+        return "\n\n".join([*shown, "Now the problem to solve:"]) if self.examples else ""
 
 
 @dataclass(frozen=True)
@@ -68,3 +84,5 @@ class Task:
     methods: tuple[Method, ...]
     """Those that `auto` may try, the likeliest to settle the matter first."""
     policy: Policy
+    scored_as: ScoredKind | None = None
+    """What `auto` first reads it as, in one scored call."""

@@ -2,16 +2,19 @@
 
 import asyncio
 from collections.abc import Sequence
+from dataclasses import replace
 from heapq import nlargest
 from itertools import count
 
 from hdflow.errors import JobError
 from hdflow.files import MOST_FILES, File
 from hdflow.job import Job
+from hdflow.material import texts_by_name
 from hdflow.request import SolveRequest
 from hdflow.result import Notice
+from hdflow_worker.reasoning.reading.locating import Excerpt
 from hdflow_worker.reasoning.reading.pasted import tables_in
-from hdflow_worker.reasoning.runtime.conversation import background, with_text_above
+from hdflow_worker.reasoning.runtime.conversation import background, with_instructions, with_text_above
 from hdflow_worker.reasoning.runtime.resources import Resources
 from hdflow_worker.reasoning.runtime.sources import NotRead, Source, sources_of
 from hdflow_worker.reasoning.runtime.task import Prompt
@@ -28,11 +31,22 @@ Attachment = tuple[Source, slice | None]
 async def prompt_for(job: Job, resources: Resources) -> Prompt:
     request = job.request
     messages = job.chat.messages if job.chat else [{"role": "user", "content": request.problem}]
+    if request.instructions:
+        messages = with_instructions(messages, request.instructions)
     instructions, history = background(messages)
+    texts = texts_by_name(request.documents) if request.documents else {None: request.problem}
+    prompt = Prompt(
+        request.problem,
+        messages,
+        instructions,
+        history,
+        examples=resources.hints.examples,
+        texts=tuple(Excerpt(name, text) for name, text in texts.items()),
+    )
     has_programs = request.mode in ("slow", "hybrid") or (request.mode in ("auto", "eop") and request.options.python)
     places = await _places(request.problem) if has_programs else []
     if not request.files and not places:
-        return Prompt(request.problem, messages, instructions, history)
+        return prompt
     attachments, notices = await _prepared(request, resources, places)
     showing = Showing(resources, has_programs, f"{instructions}\n{request.problem}")
     problem, end = "", 0
@@ -44,11 +58,10 @@ async def prompt_for(job: Job, resources: Resources) -> Prompt:
             await showing.attach(source)
     if showing.too_long and not has_programs:
         raise refusal(showing.too_long, "Use `auto` with `python`, whose programs read all of it, or send a part.")
-    return Prompt(
+    return replace(
+        prompt,
         problem=showing.above + problem + request.problem[end:],
         messages=with_text_above(messages, showing.relayed) if showing.relayed else messages,
-        instructions=instructions,
-        history=history,
         files=tuple(file for source, _ in attachments for file in source.reading.files),
         pasted="\n".join(showing.pasted),
         shows_all=showing.shows_all,

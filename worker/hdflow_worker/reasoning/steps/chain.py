@@ -7,7 +7,8 @@ from hdflow.events import Call
 from hdflow_worker.reasoning.reading.sections import without_markers
 from hdflow_worker.reasoning.runtime.budget import OutOfTokens
 from hdflow_worker.reasoning.runtime.context import Context
-from hdflow_worker.reasoning.runtime.stages import FORMULATE, SHAPE
+from hdflow_worker.reasoning.runtime.stages import CHOOSE, FORMULATE, SHAPE
+from hdflow_worker.reasoning.steps.choosing import choose
 from hdflow_worker.reasoning.voting.ballot import Ballot
 from hdflow_worker.reasoning.voting.trial import Trial
 
@@ -18,7 +19,10 @@ async def read(context: Context, method: str, call: Call) -> Trial:
     if answer is None and working and call.is_whole:
         # If the budget ends here, the working is still worth returning.
         with suppress(OutOfTokens):
-            if context.answer.constraint:
+            if labels := list(context.answer.labels):
+                chances = await choose(context, CHOOSE, call.trial, labels, working=working)
+                answer = context.answer.labelled(max(labels, key=chances.__getitem__)) if chances else None
+            elif context.answer.constraint:
                 answer = await _shaped(context, call.trial, working)
             elif not context.answer.is_code:
                 answer = await _formulated(context, call.trial, working)

@@ -3,8 +3,9 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import pairwise, takewhile
+from typing import Any
 
 from hdflow.events import Call
 from hdflow_worker.reasoning.runtime.context import Context
@@ -17,29 +18,45 @@ SAMPLES = 3
 PREAMBLE_TOKENS = 12
 """For a model that nothing holds to the members, and which may begin with other words."""
 DRESS = b' \n*"`'
+SCORED: dict[str, Any] = {"temperature": 0, "logprobs": True, "top_logprobs": ALTERNATIVES}
 
 
-async def choose(context: Context, stage: Stage, trial: str, members: Sequence[str]) -> dict[str, float]:
+class Chances(dict[str, float]):
+    samples = 0
+    """How many they were counted from, where the engine gives no probabilities."""
+
+    def smoothed(self, member: str) -> float:
+        return smoothed(self[member], self.samples) if self.samples else self[member]
+
+
+def smoothed(share: float, samples: int) -> float:
+    """A few samples that agree are no certainty."""
+    return (share * samples + 0.5) / (samples + 1) if share else 0.5 / (samples + 1) / 4
+
+
+async def choose(context: Context, stage: Stage, trial: str, members: Sequence[str], **told: Any) -> Chances:
     """Each member's chance, or nothing if the model names none. It writes only enough to tell the members apart."""
     served = await context.resources.model.served()
     # A constraint leaves no room for thinking.
     thinks = context.steering.thought(stage, served.habits.profile).expected
     is_held = served.can_choose and not thinks
     held = {"choice": list(members)} if is_held else {}
-    spellings = sorted(member.lower() for member in members)
+    spellings = sorted(map(str.lower, members) if _folding(members) is bytes.lower else members)
     # No token is shorter than a byte.
     tokens = max((len(_telling(*pair).encode()) for pair in pairwise(spellings)), default=1)
     tokens += 0 if is_held else PREAMBLE_TOKENS + max(map(len, spellings))
-    scored = {**held, "temperature": 0, "logprobs": True, "top_logprobs": ALTERNATIVES}
+    told["most_tokens"] = tokens
     # After thinking, the probabilities only repeat its conclusion.
-    calls = [await context.ask(stage, trial, fields={} if thinks else scored, most_tokens=tokens)]
+    calls = [await context.ask(stage, trial, fields={} if thinks else held | SCORED, **told)]
     member, start = _named(calls[0], members, is_held)
     if member and not thinks and (logprobs := Logprobs.of_span(calls[0], start)):
-        return chances_of(logprobs, members)
+        return Chances(chances_of(logprobs, members))
     for number in range(2, 1 + (1 if thinks else SAMPLES)):
-        calls.append(await context.ask(stage, f"{trial}-{number}", sampled=True, fields=held, most_tokens=tokens))
+        calls.append(await context.ask(stage, f"{trial}-{number}", sampled=True, fields=held, **told))
     named = Counter(filter(None, (_named(call, members, is_held)[0] for call in calls)))
-    return {member: named[member] / named.total() for member in members} if named else {}
+    chances = Chances({member: named[member] / named.total() for member in members if named})
+    chances.samples = named.total()
+    return chances
 
 
 def _telling(earlier: str, later: str) -> str:
@@ -51,7 +68,7 @@ def _telling(earlier: str, later: str) -> str:
 def _named(call: Call, members: Sequence[str], is_held: bool) -> tuple[str | None, int]:
     """The member that the reply names first, and where."""
     reply = call.reply.strip()
-    if is_held and reply and (begun := [member for member in members if member.startswith(reply)]):
+    if is_held and reply and (begun := [member for member in members if member.lstrip().startswith(reply)]):
         return min(begun, key=len), 0
     longest_first = sorted(members, key=len, reverse=True)
     pattern = "|".join(f"({re.escape(member)})" for member in longest_first)
@@ -65,8 +82,13 @@ def chances_of(logprobs: Logprobs, members: Sequence[str]) -> dict[str, float]:
     Members that part only after a token which the model did not write get equal shares of it.
     """
     chances, written, left, live = dict.fromkeys(members, 0.0), b"", 1.0, list(members)
+    fold = _folding(members)
+    spelt = {member: fold(member.encode()).lstrip(DRESS) for member in members}
     for step in logprobs.tokens:
-        leads = {token: _led_to(written, token, live) for token in step.alternatives}
+        if not (written + step.token).strip(DRESS):
+            continue
+        before, spellings = fold(written).lstrip(DRESS), {member: spelt[member] for member in live}
+        leads = {token: _led_to(before, fold(written + token).lstrip(DRESS), spellings) for token in step.alternatives}
         if len(live) == 1 or not leads[step.token]:
             break
         # Some engines give the probabilities of all tokens, and others only of those that a constraint allows.
@@ -76,13 +98,16 @@ def chances_of(logprobs: Logprobs, members: Sequence[str]) -> dict[str, float]:
             for member in leads[token]:
                 chances[member] += unit * weights[token] / len(leads[token])
         written, left, live = written + step.token, unit, leads[step.token]
-    ended = [member for member in live if member.lower().encode() == written.lower().strip(DRESS)] or live
+    ended = [member for member in live if spelt[member].rstrip(DRESS) == fold(written).strip(DRESS)] or live
     return {member: chance + (left / len(ended) if member in ended else 0) for member, chance in chances.items()}
 
 
-def _led_to(written: bytes, token: bytes, members: Sequence[str]) -> list[str]:
-    """The members that the token goes on with, or else the one that it comes after."""
-    before, text = (each.lower().lstrip(DRESS) for each in (written, written + token))
-    spelt = {member: member.lower().encode() for member in members}
-    going_on = [member for member in members if text != before and spelt[member].startswith(text)]
-    return going_on or [member for member in members if spelt[member] == before]
+def _led_to(before: bytes, text: bytes, spelt: Mapping[str, bytes]) -> list[str]:
+    """The members that a token goes on with, or else the one that it comes after."""
+    going_on = [member for member, spelling in spelt.items() if text != before and spelling.startswith(text)]
+    return going_on or [member for member, spelling in spelt.items() if spelling == before]
+
+
+def _folding(members: Sequence[str]) -> Callable[[bytes], bytes]:
+    """Case counts only where it tells two members apart."""
+    return bytes.lower if len({member.encode().lower() for member in members}) == len(members) else bytes

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from hdflow.errors import JobError
 from hdflow.events import Program
-from hdflow.result import Notice, Solution
+from hdflow.result import Candidate, FieldResult, Notice, Solution
 from hdflow_worker.reasoning.runtime.context import Context
 from hdflow_worker.reasoning.runtime.sources import Doubt, NotRead, Reading, Source
 from hdflow_worker.reasoning.voting.ballot import Ballot
@@ -110,6 +110,8 @@ def _mark(solution: Solution, findings: list[tuple[Source, Doubt]]) -> None:
     message = " ".join(["The answer may depend on how a file is read.", *named, *more])
     solution.warnings.append(Notice(code="file_in_doubt", message=message))
     solution.verified_by = None
-    solution.confidence = solution.confidence and round(solution.confidence * READING_IS_RIGHT, 3)
+    scored: list[Solution | FieldResult | Candidate] = [solution, *solution.fields.values(), *solution.candidates]
+    for each in scored:
+        each.confidence = each.confidence and round(each.confidence * READING_IS_RIGHT, 3)
     for candidate in solution.candidates:
         candidate.verified_by = None

@@ -5,11 +5,10 @@ from typing import Literal
 from hdflow.result import Notice, Solution
 from hdflow_worker.reasoning.runtime.context import Context
 from hdflow_worker.reasoning.steps import check
+from hdflow_worker.reasoning.steps.reporting import from_ballot, from_sheet, rounded
 from hdflow_worker.reasoning.voting.ballot import Ballot, Group
 
 Stop = Literal["budget", "deadline"] | None
-SUREST = 0.999
-"""Only a check gives certainty."""
 
 
 def best(context: Context, ballot: Ballot, stopped_by: Stop) -> Solution:
@@ -38,6 +37,12 @@ def best(context: Context, ballot: Ballot, stopped_by: Stop) -> Solution:
         cause = f": {fault}" if (fault := check.breakage(ballot.rejections)) else ""
         message = f"No answer passed your {judge}{cause.rstrip('.')}. This is the likeliest of those that were tried."
         solution.warnings.append(Notice(code="check_failed", message=message))
+    for group, candidate in zip(ranking, candidates, strict=True):
+        candidate.confidence = _confidence(context, ballot, group)
+    if ballot.sheet:
+        from_sheet(context, ballot.sheet, solution)
+    else:
+        from_ballot(context, ballot, solution)
     return ballot.answer.delivered(solution)
 
 
@@ -51,6 +56,8 @@ def explained(context: Context, solution: Solution) -> Solution:
         found = "has no basis" if solution.confidence is None else f"is {solution.confidence:g}"
         message = f"The confidence {found}, and `min_confidence` is {wanted:g}."
         solution.warnings.append(Notice(code="low_confidence", message=message))
+    if solution.found is False:
+        solution.answer = solution.value = None
     return solution
 
 
@@ -59,7 +66,7 @@ def _confidence(context: Context, ballot: Ballot, leader: Group) -> float | None
         has_passed = ballot.candidate(leader).verified_by == "check"
         return None if not has_passed and check.is_broken(ballot.rejections) else float(has_passed)
     chance = ballot.chances().get(leader.name)
-    return None if chance is None else min(round(chance, 3), SUREST)
+    return None if chance is None else rounded(chance)
 
 
 def _cause(context: Context, solution: Solution) -> str:

@@ -60,6 +60,8 @@ def _content(context: Context, chat: Chat, solution: Solution) -> str:
         return working
     if context.answer.is_code:
         ways = [fenced(answer)]
+    elif context.answer.kind or context.request.proposed_answer is not None:
+        ways = [answer]
     elif alone := bare(context, answer):
         ways = [alone]
     else:

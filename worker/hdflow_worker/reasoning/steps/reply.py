@@ -40,7 +40,7 @@ async def write(context: Context, chat: Chat, solution: Solution) -> Reply:
             await _fill_in(context, form, solution)
     elif chat.response_format:
         written = await _as_json(context, chat, solution)
-    elif answer and _has_own_format(context) and not (form.is_code or bare(context, answer)):
+    elif answer and _has_own_format(context) and not (form.is_code or form.kind or bare(context, answer)):
         written = await _as_instructed(context, chat, solution)
     return written or plain_reply(context, chat, solution)
 

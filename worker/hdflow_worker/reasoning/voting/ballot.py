@@ -8,6 +8,7 @@ from typing import Any
 from hdflow.events import Proposed, TrialFacts
 from hdflow.result import Candidate, Verifier
 from hdflow_worker.reasoning.answers import AnswerType
+from hdflow_worker.reasoning.voting.sheet import Sheet
 from hdflow_worker.reasoning.voting.trial import Trial
 
 MOST_COMPARED = 8
@@ -37,6 +38,8 @@ class Ballot:
         """The chance that each candidate is right, by name and likeliest first. It outranks `strength`."""
         self.facts: Callable[[Trial], TrialFacts | None] = lambda trial: None
         """What the trace says of a trial, besides its answer."""
+        self.sheet: Sheet | None = None
+        """A scored answer, which stands in place of the vote."""
         self._record = record
         self._groups: dict[str, Group] = {}
         self._accepted: dict[Trial, Verifier] = {}

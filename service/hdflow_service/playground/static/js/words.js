@@ -20,6 +20,9 @@ export const RUNGS = ["The preset's classifier", "Short trials", "More trials an
 export const NOT_FOUND = "The documents do not say";
 
 export const METHODS = {
+  reading: "One scored call",
+  read: "First reading",
+  reread: "Second reading",
   chain: "Step by step",
   plain: "In plain words",
   direct: "Direct reply",
@@ -44,6 +47,9 @@ export const trialName = wording({ fast: "Fast trial", triage: "Reading the requ
 
 export const STAGES = {
   triage: "Sort the request",
+  read: "Read the answer",
+  confirm: "Confirm a value",
+  sift: "Look through a part of the documents",
   direct: "Reply",
   reply: "Write the reply",
   fast: "Work step by step",
@@ -73,6 +79,7 @@ export const fieldName = (path) => path.map((key) => (typeof key === "number" ? 
 export const routeReason = wording({
   requested: "The mode asks for it",
   first_try: "A first try",
+  scored: "One call read the answer",
   no_answer: "The trial gave no answer",
   methods_agreed: "Different methods agreed",
   no_agreement: "The first trials did not agree enough",
@@ -81,7 +88,7 @@ export const routeReason = wording({
   survey: "Every method is tried, for calibration",
   nothing_to_gain: "More trials were unlikely to change the answer",
   no_single_answer: "The request has no single answer",
-  needs_a_program: "A file is too large to show, so it needs a program",
+  needs_a_program: "A file is too large to show, or a number has to be worked out",
   tools: "The request has tools",
   images: "The request has an image",
   no_problem: "The request has no message from the user",

@@ -2,6 +2,7 @@
 
 from hdflow.result import Reply
 from hdflow_worker.reasoning.modes.auto.loop import settle
+from hdflow_worker.reasoning.modes.auto.scored import score
 from hdflow_worker.reasoning.modes.auto.survey import survey
 from hdflow_worker.reasoning.modes.auto.triage import converse, has_one_answer
 from hdflow_worker.reasoning.runtime.context import Context
@@ -9,6 +10,8 @@ from hdflow_worker.reasoning.voting.ballot import Ballot
 
 
 async def auto(context: Context, ballot: Ballot) -> Reply | None:
+    if not context.steering.wish and await score(context, ballot):
+        return None
     if context.options.survey is not None:
         await survey(context, ballot, context.options.survey)
         return None

@@ -1,0 +1,153 @@
+"""Finds where the caller's texts state a value."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from hdflow.result import Evidence
+from hdflow_worker.reasoning.reading.values.locales import Conventions
+from hdflow_worker.reasoning.reading.values.moment import read_moment
+from hdflow_worker.reasoning.reading.values.quantity import read_quantity
+from hdflow_worker.reasoning.reading.values.words import SPELT
+
+LONGEST_VALUE = 300
+MOST_PLACES = 50
+NEAR_CHARS = 300
+STEM_CHARS = 5
+SPACELESS = "\u0e00-\u0eff\u3040-\ud7af"
+"""Scripts in which a word may begin anywhere."""
+LETTER = rf"[^\W\d_{SPACELESS}]"
+WORD = re.compile(rf"[{SPACELESS}]|\d+|{LETTER}{{4,}}")
+NUMERAL = re.compile(
+    r"(?<![\d.,])(?:\d{1,3}(?:[ '\xa0]\d{3})+(?:[.,]\d+)?(?!\d)|\d+(?:[.,]\d+)*)|(?<=[^\W\d][.,])\d+(?:[.,]\d+)*"
+)
+IN_WORDS = re.compile(
+    rf"\b(?:{'|'.join(sorted(SPELT, key=len, reverse=True))})\b|\d[\d.,]* ?(?:k|m|bn|\w+illion|thousand)\b", re.I
+)
+ISO_DATE = re.compile(r"(\d{4})-(\d\d)-(\d\d)(?:T.*)?")
+DATE = re.compile(
+    r"""(?<!\d) (?: \d{1,4}[-/.]\d\d?[-/.]\d{1,4} | \d\d?(?:st|nd|rd|th|\.)?[ -](?:of\ )?[^\W\d]{3,10}\.?,?[ -]\d{4}
+    | \b[^\W\d]{3,10}\.?\ \d\d?(?:st|nd|rd|th)?,?\ \d{4} ) (?!\d)""",
+    re.VERBOSE | re.IGNORECASE,
+)
+SENTENCE_END = re.compile(
+    r"""(?:(?<=\w\w\w[.?!])|(?<=[a-z]{2}[.?!])|(?<=[\d)"”][.?!])|(?<=[.?!]["”)]))\s+|\s*\n\s*|(?<=。)"""
+)
+"""Not after `Dr.` or `e.g.`"""
+
+Span = tuple[int, int]
+
+
+@dataclass(frozen=True)
+class Excerpt:
+    """A text of the caller's, or a part of one."""
+
+    document: str | int | None
+    text: str
+    start: int = 0
+    """Where it stands in the whole text."""
+
+    def has(self, evidence: Evidence) -> bool:
+        is_within = self.start <= evidence.start and evidence.end <= self.start + len(self.text)
+        return is_within and evidence.document == self.document
+
+    def evidence(self, start: int, end: int) -> Evidence:
+        quote = self.text[start:end]
+        return Evidence(document=self.document, start=self.start + start, end=self.start + end, quote=quote)
+
+
+def locate(value: Any, texts: Sequence[Excerpt], topic: str = "") -> Evidence | None:
+    """Of the places that state it, the nearest to the topic's words. Case, spacing and notation may differ."""
+    found = _nearest(value, texts, topic)
+    return found[0].evidence(*found[1]) if found else None
+
+
+def sentence_with(value: Any, texts: Sequence[Excerpt], topic: str) -> Evidence | None:
+    if not (found := _nearest(value, texts, topic)):
+        return None
+    excerpt, (start, end) = found
+    touched = [span for span in _sentences(excerpt.text) if span[0] < end and span[1] > start] or [(start, end)]
+    return excerpt.evidence(max(touched[0][0], start - NEAR_CHARS), min(touched[-1][1], end + NEAR_CHARS))
+
+
+def sentence_about(topic: str, texts: Sequence[Excerpt]) -> Evidence | None:
+    """The sentence that has most of the topic's words, if it has half of them."""
+    wanted = stems(topic)
+    sentences = ((excerpt, span) for excerpt in texts for span in _sentences(excerpt.text))
+    scored = ((len(wanted & stems(each.text[slice(*span)])), each, span) for each, span in sentences)
+    shared, excerpt, span = max(scored, key=lambda each: each[0], default=(0, None, (0, 0)))
+    return excerpt.evidence(*span) if excerpt and shared >= max(1, len(wanted) / 2) else None
+
+
+def stems(text: str) -> set[str]:
+    """The starts of its longer words, which serve for any language."""
+    return {word[:STEM_CHARS] for word in WORD.findall(text.casefold())}
+
+
+def coverage(words: str, text: str) -> float:
+    """The share of those words that the text has."""
+    wanted = stems(words)
+    return len(wanted & stems(text)) / len(wanted) if wanted else 0
+
+
+def _nearest(value: Any, texts: Sequence[Excerpt], topic: str) -> tuple[Excerpt, Span] | None:
+    wanted = stems(topic)
+
+    def nearness(place: tuple[Excerpt, Span]) -> float:
+        (excerpt, (start, end)), gaps = place, dict.fromkeys(wanted, NEAR_CHARS)
+        for word in WORD.finditer(excerpt.text, max(0, start - NEAR_CHARS), end + NEAR_CHARS):
+            if (stem := word[0].casefold()[:STEM_CHARS]) in gaps:
+                # A name more often stands before its value.
+                gaps[stem] = min(gaps[stem], max(0, start - word.end(), 2 * (word.start() - end)))
+        return -sum(gap**0.5 for gap in gaps.values())
+
+    places = ((excerpt, span) for excerpt in texts for span in _spans(value, excerpt.text))
+    return max((place for place, _ in zip(places, range(MOST_PLACES), strict=False)), key=nearness, default=None)
+
+
+def _spans(value: Any, text: str) -> Iterator[Span]:
+    if isinstance(value, int | float) and not isinstance(value, bool):
+        written = [*NUMERAL.finditer(text), *IN_WORDS.finditer(text)]
+        stating = {numeral for numeral in {found[0] for found in written} if _states(numeral, value)}
+        yield from (found.span() for found in written if found[0] in stating)
+    elif isinstance(value, str) and len(value) <= LONGEST_VALUE and any(map(str.isalnum, value)):
+        exact = [found.span() for found in re.finditer(_bounded(re.escape(value.strip()), value.strip()), text)]
+        yield from exact or (found.span() for found in re.finditer(_loosely(value), text, re.IGNORECASE))
+        if date := ISO_DATE.fullmatch(value):
+            yield from (found.span() for found in DATE.finditer(text) if _is_day(found[0], *map(int, date.groups())))
+
+
+def _states(numeral: str, number: float) -> bool:
+    """A sign may stand apart, as in accounts."""
+    readings = (read_quantity(numeral.replace("\xa0", " "), Conventions(decimal_comma=each)) for each in (False, True))
+    return any(each and abs(each.value) < 1e300 and float(each.value) == abs(number) for each in readings)
+
+
+def _is_day(text: str, *day: int) -> bool:
+    readings = (read_moment(text, Conventions(day_first=each)) for each in (False, True))
+    return any(each and (each.year, each.month, each.day) == day for each in readings)
+
+
+def _loosely(value: str) -> str:
+    """Any marks may part its words, but those within a number are the number's own."""
+    words = re.split(r"([\W_]+)", re.sub(r"\A[\W_]+|[\W_]+\Z", "", value))
+    pattern = re.escape(words[0])
+    for before, gap, word in zip(words[::2], words[1::2], words[2::2], strict=False):
+        is_in_a_number = before[-1].isdigit() and word[0].isdigit() and len(gap) == 1 and not gap.isspace()
+        marks = r"[\W_]{1,8}" if before[-1].isdigit() and word[0].isdigit() else r"[\W_]{0,8}"
+        pattern += (rf"\s?{re.escape(gap)}\s?" if is_in_a_number else marks) + re.escape(word)
+    return _bounded(pattern, "".join(words))
+
+
+def _bounded(pattern: str, value: str) -> str:
+    """So that it matches no part of a longer word or number."""
+    first, last = value[0], value[-1]
+    before = r"(?<!\d)(?<!\d[.,])" if first.isdigit() else f"(?<!{LETTER})" if re.match(LETTER, first) else ""
+    after = r"(?![.,]?\d)" if last.isdigit() else f"(?!{LETTER})" if re.match(LETTER, last) else ""
+    return before + pattern + after
+
+
+def _sentences(text: str) -> list[Span]:
+    gaps = [found.span() for found in SENTENCE_END.finditer(text)]
+    return list(zip([0, *(end for _, end in gaps)], [*(start for start, _ in gaps), len(text)], strict=True))

@@ -1,0 +1,92 @@
+"""What the readers of labels, records and passages have in common."""
+
+import math
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+from hdflow.errors import JobError
+from hdflow.events import Call
+from hdflow_worker.reasoning.runtime.context import Context
+from hdflow_worker.reasoning.runtime.logprobs import Logprobs
+from hdflow_worker.reasoning.runtime.stages import READ, Stage
+from hdflow_worker.reasoning.steps.asides import needs_working
+from hdflow_worker.reasoning.steps.choosing import SAMPLES, SCORED, smoothed
+from hdflow_worker.reasoning.voting.sheet import Field, Option, Sheet
+
+FIRST = "reading"
+
+
+class Reader(ABC):
+    def __init__(self, context: Context, weights: Mapping[str, float]) -> None:
+        self.context, self.weights = context, weights
+
+    async def is_reading(self) -> bool:
+        """False if the request has to be worked out or written."""
+        return not await needs_working(self.context)
+
+    @abstractmethod
+    async def read(self, trial: str = FIRST) -> Sheet | None:
+        """None if the reply is no answer, or shows that the request has to be worked out."""
+
+    @abstractmethod
+    async def look_again(self, sheet: Sheet, sure_from: float) -> None:
+        """Spends a few tokens on the fields whose confidence is lower."""
+
+    def option(self, field: Field, value: Any) -> Option:
+        """A new option, with what the caller's text says of it."""
+        return Option(value)
+
+    async def option_for(self, field: Field, value: Any) -> Option:
+        """Values that are one share an option."""
+        for option in field.options:
+            if await self.context.answer.agree_at(field.pointer, option.value, value):
+                return option
+        field.options.append(self.option(field, value))
+        return field.options[-1]
+
+    async def take(self, field: Field, method: str, chances: Iterable[tuple[Any, float]]) -> None:
+        """Notes a method's opinion of a field."""
+        taken: dict[Option, float] = {}
+        for value, chance in chances:
+            option = await self.option_for(field, value)
+            taken[option] = taken.get(option, 0) + chance
+        field.note(method, taken)
+
+    async def ask(
+        self, trial: str, stage: Stage = READ, form: dict[str, Any] | None = None, sampled: bool = False, **told: Any
+    ) -> Call:
+        """A greedy call with its probabilities, or else a sample. The engine holds it to the form, if it can."""
+        context = self.context
+        thinks = context.steering.thought(stage, await context.profile()).expected
+        fields = {} if sampled or thinks else SCORED
+        try:
+            held = {"response_format": form} if form else {}
+            return await context.ask(stage, trial, sampled=sampled, fields=fields | held, **told)
+        except JobError as refusal:
+            if not form or refusal.error.code != "engine_rejected":
+                raise
+            return await context.ask(stage, trial, sampled=sampled, fields=fields, **told)
+
+    async def sample(
+        self, sheet: Sheet, trial: str, read: Callable[[Call], str | None], form: dict[str, Any] | None = None
+    ) -> None:
+        """Where the engine gives no probabilities, more samples of the reading show which fields waver."""
+        context, answers = self.context, list[str | None]([sheet.first])
+        while len(answers) < SAMPLES and context.budget.left > 2 * context.journal.tokens_of[trial]:
+            answers.append(read(await self.ask(f"{trial}-{len(answers) + 1}", form=form, sampled=True)))
+        samples = [context.answer.parts(answer) for answer in answers if answer]
+        for field in sheet.fields:
+            values = [sample[field.pointer] for sample in samples if field.pointer in sample]
+            counts = Counter([await self.option_for(field, value) for value in values])
+            field.note("samples", {option: smoothed(n / len(answers), len(answers)) for option, n in counts.items()})
+
+
+def joint_chance(logprobs: Logprobs) -> float:
+    """Tokens that differ only in the white space at their ends count as one."""
+    steps = (
+        sum(math.exp(logprob) for token, logprob in step.alternatives.items() if token.strip() == step.token.strip())
+        for step in logprobs.tokens
+    )
+    return math.prod(min(step, 1) for step in steps)
