@@ -56,6 +56,9 @@ def explained(context: Context, solution: Solution) -> Solution:
         found = "has no basis" if solution.confidence is None else f"is {solution.confidence:g}"
         message = f"The confidence {found}, and `min_confidence` is {wanted:g}."
         solution.warnings.append(Notice(code="low_confidence", message=message))
+    if context.request.min_confidence is not None:
+        is_sure = (solution.confidence or 0) >= wanted and (solution.answer is not None or is_a_turn)
+        solution.decision = "accept" if is_sure else "review"
     if solution.found is False:
         solution.answer = solution.value = None
     return solution
