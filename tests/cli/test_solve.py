@@ -8,6 +8,7 @@ from hdflow import Result
 from hdflow.events import Asking, Delta
 from hdflow_cli.progress import Progress, show_result
 from tests.support import Reply, eventually, free_port
+from tests.worker.reasoning.scripts import scored, yes
 
 HOSTILE = "[bold]x[/oops] :smile: \x1b]0;title\x07 \x9b2J"
 
@@ -28,6 +29,19 @@ def test_the_answer_goes_to_standard_output_and_the_story_to_standard_error(solv
         "10 generated",
     ):
         assert told in result.stderr
+
+
+def test_it_shows_what_an_answer_rests_on(solve, stack, tmp_path):
+    (mill := tmp_path / "mill.txt").write_text("It is old. Ada built it.")
+    stack.engine.script(triage=scored("extraction"), read=scored({"Ada": 0.7, "Bo": 0.3}), confirm=yes(0.9))
+    result = solve("Who built it?", "--document", mill, "--instructions", "Be brief.")
+    assert (result.exit_code, result.stdout) == (0, "Ada\n")
+    assert 'Evidence in document mill.txt, 11 to 24: "Ada built it."' in result.stderr
+    result = solve("Who built it?", "--labels", "Ada, Bo", "--proposed-answer", "Bo")
+    assert (result.stdout, "Or Ada 0." in result.stderr) == ("Bo\n", True)
+    stack.engine.script(triage=scored("extraction"), read=scored("Not stated."), confirm=yes(0.01))
+    result = solve("Who sold it?", "--document", mill)
+    assert (result.exit_code, result.stdout, "The documents do not say." in result.stderr) == (0, "", True)
 
 
 def test_flags_and_standard_input_make_the_request(solve, stack, tmp_path):

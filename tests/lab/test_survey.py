@@ -9,8 +9,9 @@ from typer.testing import CliRunner
 from hdflow_cli.main import app
 from hdflow_lab.calibration import runs
 from hdflow_lab.calibration.trial_file import read_trials
-from hdflow_worker import read_policy
-from tests.worker.reasoning.scripts import python
+from hdflow_worker import read_policy, shipped_policy
+from tests.lab.running import output_of
+from tests.worker.reasoning.scripts import python, scored, yes
 
 
 @pytest.fixture
@@ -85,3 +86,35 @@ def test_a_larger_model_is_surveyed_too(make_stack, tmp_path, monkeypatch):
     assert (policy.small.model, policy.larger.model) == ("scripted", "large")
     assert set(policy.larger.methods) == {"larger_chain", "larger_plain", "larger_thinking"}
     assert {request.body["model"] for request in stack.engine.requests if "logprobs" in request.body} == {"scripted"}
+
+
+def test_scored_tasks_are_fitted_by_kind_and_never_twice(stack, write_rows, tmp_path):
+    record = scored('{"', "by", '":"', "Ada", '","', "on", '":"', "Wend", '"}')
+    stack.engine.script(
+        triage=scored("extraction"),
+        read=lambda asked: record if "response_format" in asked.body else scored({"Ada": 0.9, "Bo": 0.1}),
+        confirm=yes(0.8),
+    )
+    schema = {"type": "object", "properties": {name: {"type": "string"} for name in ("by", "on")}}
+    rows = [
+        {"labels": ["Ada", "Bo"], "answer": "Ada"},
+        {"answer_schema": schema, "answer": {"by": "Ada", "on": "Tarn"}},
+        {"documents": ["Ada saw it."], "found": False},
+        {"labels": ["Ada", "Bo"], "proposed_answer": "Bo", "answer": "Ada"},
+    ]
+    path = write_rows([row | {"problem": "Ada built it on the Wend. Who did?"} for row in rows])
+    for samples in ("words=1", "words=2"):
+        output_of(f"calibrate {path} --url {stack.url} --out {tmp_path}/policy.json --samples {samples}".split())
+
+    trials = read_trials(tmp_path / "policy.trials.jsonl", with_gold=True)
+    assert sorted((score.kind, score.field, score.right) for each in trials for score in each.scores) == [
+        ("label", "", True),
+        ("passage", "", False),
+        ("proposed", "", False),
+        ("record", "/by", True),
+        ("record", "/on", False),
+    ]
+    policy, shipped = read_policy(tmp_path / "policy.json"), shipped_policy()
+    assert policy.small == shipped.small
+    assert policy.scores["label"]["base"] > shipped.scores["label"]["base"]
+    assert policy.scores["passage"]["base"] < shipped.scores["passage"]["base"]

@@ -10,6 +10,7 @@ from hdflow_worker.reasoning.methods import METHODS
 from hdflow_worker.reasoning.policy.belief import Belief, Evidence, evidence, gain_features, weigh
 from hdflow_worker.reasoning.policy.decision import Goal, decide
 from hdflow_worker.reasoning.policy.rules import MethodRules, Policy, Rules, read_policy, shipped_policy
+from hdflow_worker.reasoning.policy.scores import chance
 from hdflow_worker.reasoning.policy.votes import LARGER_PREFIX, Kind, Offer, Vote
 from hdflow_worker.reasoning.reading.answer import extract, last_box
 from hdflow_worker.reasoning.reading.givens import givens
@@ -55,6 +56,7 @@ __all__ = [
     "SandboxClient",
     "Transient",
     "Vote",
+    "chance",
     "conventions_of",
     "decide",
     "evidence",

@@ -1,6 +1,5 @@
 """Fits the weights of scored tasks: one logistic regression for each kind, on the features that jobs record."""
 
-import math
 import random
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -14,12 +13,10 @@ from hdflow_lab.calibration.regression import Choice, Prior, regress
 from hdflow_lab.calibration.report import ENOUGH_PROBLEMS
 from hdflow_lab.calibration.trial_file import Recorded, RecordedScore
 from hdflow_lab.evaluation.confidence import auroc, calibration_error
-from hdflow_worker import Policy, profile_for, shipped_policy
+from hdflow_worker import Policy, chance, profile_for, shipped_policy
 
 SPREAD = 0.7
 """How far a weight is expected to lie from the shipped one."""
-UNKNOWN_SPREAD = 3
-"""The same, where none is shipped for the kind."""
 
 Weights = dict[str, float]
 Job = Sequence[RecordedScore]
@@ -57,8 +54,7 @@ def report_scores(problems: Sequence[Recorded]) -> Iterator[str]:
         fitted = _cross_validated(jobs, shipped)
         counts = f"{kind:9}{len(jobs):9,}{len(fitted):8,}{sum(right for _, right in fitted) / len(fitted):8.1%}"
         yield f"{counts}  {'fitted':8}{_figures(fitted)} (true confidences would show {error_by_chance(fitted):.3f})"
-        if shipped:
-            yield f"{'':34}  {'shipped':8}{_figures(_claims(jobs, shipped))}"
+        yield f"{'':34}  {'shipped':8}{_figures(_claims(jobs, shipped))}"
     if few := [kind for kind, jobs in by_kind.items() if len(jobs) < ENOUGH_PROBLEMS]:
         yield f"\nFewer than {ENOUGH_PROBLEMS} problems cannot show whether a fit is calibrated: {', '.join(few)}."
 
@@ -72,15 +68,14 @@ def _by_kind(problems: Sequence[Recorded]) -> dict[ScoredKind, list[Job]]:
 
 
 def _shipped(problems: Sequence[Recorded], kind: ScoredKind) -> Weights:
-    policies = starting_policy(problems), shipped_policy()
-    return next((policy.scores[kind] for policy in policies if policy.scores and kind in policy.scores), {})
+    return (starting_policy(problems).scores or {})[kind]
 
 
 def _fit(jobs: Sequence[Job], shipped: Weights) -> Weights:
     """A weight that the data say nothing of stays as it was shipped."""
     scores = [score for job in jobs for score in job]
     names = dict.fromkeys([*shipped, *(name for score in scores for name in score.features)])
-    priors = {name: Prior(shipped.get(name, 0), SPREAD if shipped else UNKNOWN_SPREAD) for name in names}
+    priors = {name: Prior(shipped.get(name, 0), SPREAD) for name in names}
     return regress(
         [Choice([score.features, {}], [score.right, not score.right], 1) for score in scores], priors
     ).weights
@@ -93,11 +88,7 @@ def _cross_validated(jobs: Sequence[Job], shipped: Weights) -> list[Claim]:
 
 
 def _claims(jobs: Sequence[Job], weights: Weights) -> list[Claim]:
-    def confidence(score: RecordedScore) -> float:
-        odds = sum(weights.get(name, 0) * value for name, value in score.features.items())
-        return (1 + math.tanh(odds / 2)) / 2  # The logistic function, in a form that cannot overflow.
-
-    return [(confidence(score), score.right) for job in jobs for score in job]
+    return [(chance(weights, score.features), score.right) for job in jobs for score in job]
 
 
 def _figures(claims: Sequence[Claim]) -> str:

@@ -52,6 +52,7 @@ def test_a_reply_is_readable_and_comes_with_its_thinking_job_and_cost(stack, sdk
     job = {"id": id, "answer": "42", "route": "fast", "route_reason": "verdict_passed", "verified_by": "self"}
     result = stack.http.get(f"/solve/{id}").json()
     trust = ("confidence", "uncompared", "candidates", "warnings", "value", "rung", "model", "metadata", "stopped_by")
+    trust += ("decision", "fields", "evidence", "found", "preset", "preset_version")
     assert completion.hdflow == job | {name: result[name] for name in trust}
     assert completion.hdflow["candidates"][0]["answer"] == "42"
     assert (response.headers["x-hdflow-route"], response.headers["x-hdflow-verified-by"]) == ("fast", "self")

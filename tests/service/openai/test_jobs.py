@@ -12,8 +12,8 @@ from hdflow.settings import GatewaySettings
 from hdflow_service.access import Access
 from hdflow_service.caller import Caller
 from hdflow_service.openai import jobs
-from hdflow_service.openai.fields import CommonFields
 from hdflow_service.openai.request import ChatRequest
+from hdflow_service.openai.responses.request import ResponseRequest
 from hdflow_service.responses import job_headers
 
 QUESTION = {"role": "user", "content": "What is 6 times 7?"}
@@ -35,11 +35,13 @@ def file_part(name, data):
 def test_every_field_of_solve_reaches_the_job():
     fields = {"thinking": "off", "temperature": 0.6, "top_p": 0.9, "min_confidence": 0.8, "metadata": {"a": "b"}}
     fields |= {"tests": "assert f()", "files": [{"name": "a.csv", "content": "x"}], "max_tokens": 99, "seed": 3}
+    task = {"instructions": "Sort.", "labels": ["a", "b"], "documents": ["Text."], "proposed_answer": "a"}
 
-    for given in (fields, {"answer_schema": {"type": "integer"}}):
+    for given in (fields, task, {"answer_schema": {"type": "integer"}}):
         job, direct = job_of(**given), SolveRequest(problem="?", **given)
         assert job.request.model_dump(include=set(given)) == direct.model_dump(include=set(given))
-    assert SolveRequest.model_fields.keys() - CommonFields.model_fields.keys() == {"problem"}
+    for body in (ChatRequest, ResponseRequest):
+        assert SolveRequest.model_fields.keys() - body.model_fields.keys() == {"problem"}
 
 
 @pytest.mark.parametrize("model", ["hdflow", "hdflow-direct", "hdflow-eop"])
