@@ -2,8 +2,11 @@
 
 import asyncio
 import os
+from collections import Counter
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 from typer import Argument, Option
@@ -14,23 +17,31 @@ from hdflow_cli.input_flags import with_inputs
 from hdflow_cli.row_flags import request_options
 from hdflow_cli.terminal import printable
 
+if TYPE_CHECKING:
+    from hdflow_lab.collection.sifting import Fate
+
 
 @with_inputs
 def collect(
+    out: Annotated[Path, Option(metavar="DIR", help="Where the pairs go. Give it again to resume.")],
     sources: Annotated[
-        list[str],
+        list[str] | None,
         Argument(
             metavar="FILE|BENCHMARK|RUN|ARCHIVE...",
             help="Problems to solve (files, folders of `hdflow synth`, or benchmarks such as gsm8k:train), "
             "and folders of `hdflow eval` or --archive-dir, whose traces are read.",
         ),
-    ],
-    out: Annotated[Path, Option(metavar="DIR", help="Where the pairs go. Give it again to resume.")],
+    ] = None,
+    preset: Annotated[
+        str | None, Option(metavar="NAME", help="Take this preset's rows, and of an archive only its jobs.")
+    ] = None,
     url: Annotated[
         str | None, Option("--url", metavar="URL", envvar="HDFLOW_URL", help="The service, whose model is the teacher.")
     ] = None,
     api_key: Annotated[str | None, Option(metavar="KEY", envvar="HDFLOW_API_KEY", help="The service's key.")] = None,
-    mode: Annotated[str, Option("--mode", metavar="MODE", help="The one that the student will use.")] = "hybrid",
+    mode: Annotated[
+        str | None, Option("--mode", metavar="MODE", help="The one that the student will use. Else hybrid.")
+    ] = None,
     student: Annotated[
         str | None, Option(metavar="NAME", help="The model to be tuned, for its prompts. Else the teacher's are kept.")
     ] = None,
@@ -43,6 +54,9 @@ def collect(
     ] = None,
     slow_to_fast: Annotated[
         bool, Option("--slow-to-fast", help="Also pair a slow job's first prompt with its short, verified solution.")
+    ] = False,
+    no_answers: Annotated[
+        bool, Option("--no-answers", help="Forget the answers of the problems to solve, and go by verification.")
     ] = False,
     unverified: Annotated[
         bool, Option("--unverified", help="Keep each first solution, right or wrong, to see what verification adds.")
@@ -69,6 +83,7 @@ def collect(
         from hdflow.client import DEFAULT_URL
         from hdflow_lab.collection import pairs
         from hdflow_lab.collection.archives import archive_files
+        from hdflow_lab.collection.preset import PresetWork
         from hdflow_lab.collection.rows import Choice
         from hdflow_lab.collection.solving import Assignment
         from hdflow_lab.collection.sources import load
@@ -81,8 +96,10 @@ def collect(
         from hdflow_lab.sandbox import Sandbox
         from hdflow_lab.steps import Steps
 
-    if unverified and (slow_to_fast or min_confidence is not None):
-        raise CommandError("--unverified takes neither --slow-to-fast nor --min-confidence, which go by verification.")
+    if unverified and (preset or slow_to_fast or min_confidence is not None):
+        raise CommandError("--unverified takes no --preset, --slow-to-fast or --min-confidence, which all verify.")
+    if not (sources := sources or []) and not preset:
+        raise CommandError("Name problems, a run or an archive, or give --preset.")
     runs = [Path(source) for source in sources if is_run_folder(Path(source))]
     archived = {source: archive_files(Path(source)) for source in sources}
     unsolved = [source for source in sources if Path(source) not in runs and not archived[source]]
@@ -92,18 +109,23 @@ def collect(
     )
     choice = Choice(validation, min_confidence, slow_to_fast, unverified, most_pairs, keep_unmarked)
     sandbox = Sandbox(sandbox_url, os.environ.get("HDFLOW_SANDBOX_TOKEN"))
+    steps = Steps(concurrency)
     try:
         problems = load(unsolved, data_dir, sample, seed, shared)
-        service = Service(url or DEFAULT_URL, api_key, [mode])
+        if no_answers:
+            problems = [replace(problem, answer=None, other_answers=()) for problem in problems]
+        service = Service(url or DEFAULT_URL, api_key, [mode or (f"@{preset}" if preset else "hybrid")])
         assignment = Assignment(problems, service, settings, retry_errors) if problems else None
         archives = list(dict.fromkeys(file for files in archived.values() for file in files))
-        found, taught = pairs.Sources(assignment, runs, archives), Student(student, prompts_dir, sandbox)
-        tally = asyncio.run(pairs.collect(found, taught, choice, out, sandbox, Steps(concurrency)))
+        work = partial(PresetWork.read, preset, service.url, api_key, min_confidence, steps) if preset else None
+        found, taught = pairs.Sources(assignment, runs, archives, work), Student(student, prompts_dir, sandbox)
+        tally = asyncio.run(pairs.collect(found, taught, choice, out, sandbox, steps))
     except (LabError, OSError) as error:
         raise CommandError(printable(str(error))) from error
-    typer.echo(f"{tally.calls.total():>9,}  calls in {tally.traces:,} traces")
-    for fate, count in sorted(tally.calls.items(), key=lambda item: (not item[0].is_kept, -item[1])):
-        typer.echo(f"{count:>9,}  {fate}")
+    if preset:
+        _show(tally.preset_rows, "rows of the preset")
+    if sources:
+        _show(tally.calls, f"calls in {tally.traces:,} traces")
     if slow_to_fast:
         typer.echo(f"{tally.slow_to_fast:>9,}  added: slow job's short solution, under a quick prompt")
     if tally.failed_jobs:
@@ -112,3 +134,9 @@ def collect(
         raise CommandError("No pair was kept for training.")
     for split in SPLITS:
         typer.echo(f"Wrote {tally.pairs[split]:,} pairs to {out / split}.jsonl.")
+
+
+def _show(fates: "Counter[Fate]", of_what: str) -> None:
+    typer.echo(f"{fates.total():>9,}  {of_what}")
+    for fate, count in sorted(fates.items(), key=lambda item: (not item[0].is_kept, -item[1])):
+        typer.echo(f"{count:>9,}  {fate}")

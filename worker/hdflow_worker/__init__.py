@@ -26,7 +26,7 @@ from hdflow_worker.reasoning.runtime.profiles import GENERAL, profile_for
 from hdflow_worker.reasoning.runtime.prompts import without_system_turn
 from hdflow_worker.reasoning.steps.judges import JUDGE
 from hdflow_worker.reasoning.steps.program import Execution
-from hdflow_worker.rehearsal import Opening, openings
+from hdflow_worker.rehearsal import READING, Opening, openings
 from hdflow_worker.sandbox import SandboxClient
 
 __all__ = [
@@ -35,6 +35,7 @@ __all__ = [
     "JUDGE",
     "LARGER_PREFIX",
     "METHODS",
+    "READING",
     "ArchivedJob",
     "Belief",
     "Conventions",

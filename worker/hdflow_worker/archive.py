@@ -44,6 +44,7 @@ class ArchivedJob(BaseModel):
     """Its other fields, such as `check`, where they differ from the defaults."""
     messages: list[Message] | None = None
     """The conversation, if the job came as a chat completion."""
+    response_format: dict[str, Any] | None = None
     files: list[str] = []
     """Their names. Their contents are not kept."""
     result: Result
@@ -74,6 +75,7 @@ class Archive:
             problem=job.request.problem,
             request=job.request.model_dump(exclude={"problem", "files"}, exclude_defaults=True),
             messages=job.chat.messages if job.chat else None,
+            response_format=job.chat.response_format if job.chat else None,
             files=[file.name for file in job.request.files],
             result=result,
             events=list(events),

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from hdflow.job import Job, Message
+from hdflow.job import Chat, Job, Message
 from hdflow.request import SolveRequest
 from hdflow_worker.reasoning import Prompts, Resources
 from hdflow_worker.reasoning.resolving import context_for
@@ -14,7 +14,10 @@ from hdflow_worker.reasoning.runtime.habits import Habits
 from hdflow_worker.reasoning.runtime.journal import Journal
 from hdflow_worker.reasoning.runtime.ports import Chunk, Sandbox, Served
 from hdflow_worker.reasoning.runtime.profiles import Profile
-from hdflow_worker.reasoning.runtime.stages import FAST
+from hdflow_worker.reasoning.runtime.stages import FAST, READ
+from hdflow_worker.reasoning.scoring.reader import FIRST as READING
+
+__all__ = ["READING", "Opening", "openings"]
 
 CONTEXT_LENGTH = 8192
 """Only how much of a long table is shown depends on it."""
@@ -26,6 +29,8 @@ class Opening:
 
     kind: str
     messages: list[Message]
+    shown: Callable[[str | None], str]
+    """Writes an answer as a scored call would."""
 
 
 class _Asked(Exception):
@@ -49,17 +54,20 @@ class _Understudy:
         raise _Asked(request["messages"])
 
 
-async def openings(request: SolveRequest, profile: Profile, prompts: Prompts, sandbox: Sandbox) -> dict[str, Opening]:
+async def openings(
+    request: SolveRequest, chat: Chat | None, profile: Profile, prompts: Prompts, sandbox: Sandbox
+) -> dict[str, Opening]:
     """By method in `auto`, the likeliest first. Any other mode has only `fast`. Raises `JobError` as a job would."""
-    job = Job(id="", request=request, accepted_at=0, deadline=math.inf)
+    job = Job(id="", request=request, chat=chat, accepted_at=0, deadline=math.inf)
     context = await context_for(job, Resources(_Understudy(profile), sandbox, prompts), Journal(lambda _: None, ()))
-    if not context.task.methods:
-        return {FAST.name: Opening("words", await _prompt(partial(context.ask, FAST, FAST.name)))}
-    return {
-        method.name: Opening(method.kind, await _prompt(partial(method.run, context, method.name, False)))
+    starts: list[tuple[str, str, Callable[[], Awaitable[object]]]] = [
+        (method.name, method.kind, partial(method.run, context, method.name, False))
         for method in context.task.methods
         if method.kind != "thinking" or context.steering.can_think(profile)
-    }
+    ] or [(FAST.name, "words", partial(context.ask, FAST, FAST.name))]
+    if context.task.scored_as:
+        starts.insert(0, (READING, READING, partial(context.ask, READ, READING)))
+    return {name: Opening(kind, await _prompt(start), context.answer.shown) for name, kind, start in starts}
 
 
 async def _prompt(start: Callable[[], Awaitable[object]]) -> list[Message]:

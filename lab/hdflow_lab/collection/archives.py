@@ -8,6 +8,7 @@ from pathlib import Path
 from pydantic import BaseModel, ValidationError
 
 from hdflow.held_out import is_held_out
+from hdflow.job import Chat
 from hdflow_lab.collection.rows import Asked, Solved, known_request
 from hdflow_lab.collection.sifting import Fate
 from hdflow_lab.errors import LabError
@@ -60,8 +61,11 @@ def solved_in_archives(files: Sequence[Path], keep_unmarked: bool, warn: Callabl
         asked = _asked(job)
         # A job that was written between the two readings has not been looked at.
         if asked.key in bars or job.result.id in read:
-            request = None if job.files or job.messages else known_request(job.request | {"problem": job.problem})
-            yield Solved(asked, request, job.result, job.events, chat=job.messages or (), barred=bars.get(asked.key))
+            chat = Chat(messages=job.messages, response_format=job.response_format) if job.messages else None
+            is_whole = not (job.files or (chat and job.version == 1))
+            request = known_request(job.request | {"problem": job.problem}) if is_whole else None
+            preset = job.result.preset or job.request.get("model")
+            yield Solved(asked, request, job.result, job.events, chat=chat, barred=bars.get(asked.key), preset=preset)
 
 
 def _may_be_evaluation(job: ArchivedJob) -> bool:

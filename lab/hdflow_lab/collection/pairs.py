@@ -1,15 +1,18 @@
 """What `hdflow collect` does: from problems, saved runs and archives to the files that `hdflow tune` reads."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
+from dataclasses import replace as changed
 from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryFile
 
 from hdflow_lab.collection.archives import solved_in_archives
+from hdflow_lab.collection.preset import PresetWork
 from hdflow_lab.collection.rows import Choice, Rows, Solved, Tally
 from hdflow_lab.collection.runs import solved_in_runs
+from hdflow_lab.collection.sifting import Fate
 from hdflow_lab.collection.solving import Assignment, solve
 from hdflow_lab.collection.sources import leak_warnings
 from hdflow_lab.collection.splits import SPLITS, Splits
@@ -29,6 +32,8 @@ class Sources:
     """The problems that the service has yet to solve."""
     runs: Sequence[Path]
     archive_files: Sequence[Path]
+    preset: Callable[[], Awaitable[PresetWork]] | None = None
+    """Its rows are taught too, and of the archives only its own jobs. It is read last, since solving adds rows."""
 
 
 async def collect(
@@ -54,18 +59,29 @@ async def collect(
             tally = Tally(warnings=leak_warnings(problem for each in folders for problem in each.problems.values()))
             of_runs = _counting_failures(await solved_in_runs(folders, sandbox), tally)
             archived = solved_in_archives(sources.archive_files, choice.keep_unmarked, tally.warnings.append)
-            await _write(chain(of_runs, archived), student, choice, out, tally)
+            work = chain(of_runs, archived)
+            if preset := sources.preset and await sources.preset():
+                own_jobs = (job if preset.owns(job) else changed(job, barred=Fate.OTHER_TASK) for job in archived)
+                work = chain(map(preset.judged, of_runs), map(preset.judged, own_jobs))
+            await _write(work, preset, student, choice, out, tally)
     for warning in tally.warnings:
         if warning not in warned:
             steps.console.print(warning)
     return tally
 
 
-async def _write(work: Iterable[Solved], student: Student, choice: Choice, out: Path, tally: Tally) -> None:
+async def _write(
+    work: Iterable[Solved], preset: PresetWork | None, student: Student, choice: Choice, out: Path, tally: Tally
+) -> None:
     if not (out / "pairs.json").exists():  # Marks the folder as ours before a kill can leave only pairs in it.
         replace(out / "pairs.json", [tally.model_dump_json(indent=2), "\n"])
     with TemporaryFile(dir=out) as spool:
         rows, splits = Rows(choice, student, tally), Splits(choice, spool)
+        if preset:
+            async for asked, fate, pair in preset.taught(student):
+                row = rows.new(asked, pair, "", "row", fate.name.lower()) if pair else None
+                splits.add(asked, [row] if row else [])
+                tally.preset_rows[Fate.REPEATED if pair and not row else fate] += 1
         for solved in work:
             splits.add(solved.asked, await rows.of(solved))
         splits.write(out, tally)

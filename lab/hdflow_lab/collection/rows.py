@@ -7,15 +7,16 @@ from typing import Any
 
 from pydantic import BaseModel, Field, ValidationError
 
-from hdflow.events import Call, Event
-from hdflow.job import Message
+from hdflow.events import Call, Event, Proposed
+from hdflow.job import Chat, Message
 from hdflow.request import SolveRequest
 from hdflow.result import Result
 from hdflow_lab.collection.shortcuts import shortcut
-from hdflow_lab.collection.sifting import Fate, recalculated, sift, sift_by_confidence, sift_unverified
-from hdflow_lab.collection.student import Student
+from hdflow_lab.collection.sifting import Fate, fate_of_reading, recalculated, sift, sift_by_confidence, sift_unverified
+from hdflow_lab.collection.student import Staged, Student
 from hdflow_lab.problems import digest
 from hdflow_lab.tuning.seen import problem_key, texts_of
+from hdflow_worker import READING, Opening
 
 Row = dict[str, Any]
 
@@ -77,9 +78,10 @@ class Solved:
     result: Result
     events: Sequence[Event]
     truth: Mapping[str, bool] | None = None
-    chat: Sequence[Message] = ()
+    chat: Chat | None = None
     barred: Fate | None = None
     """Why none of it may be taught."""
+    preset: str | None = None
 
 
 def known_request(fields: Mapping[str, Any]) -> SolveRequest | None:
@@ -102,8 +104,8 @@ class Rows:
         if solved.barred:
             self._tally.calls.update(solved.barred for event in solved.events if isinstance(event, Call))
             return []
-        staged = await self._student.staged(recalculated(solved.events), solved.request, solved.chat)
-        sifted, rows = self._sift(solved, staged.events), []
+        staged = await self._student.staged(recalculated(solved.events), solved.request, solved.chat, solved.result)
+        sifted, rows = self._sift(solved, staged), []
         for call, fate in sifted:
             if fate.is_kept and call.call in staged.unasked:
                 fate = Fate.UNASKED
@@ -113,7 +115,7 @@ class Rows:
                 fate = Fate.REPEATED
             self._tally.calls[fate] += 1
         if self._choice.slow_to_fast and solved.result.route == "slow":
-            openings = await self._student.openings(solved.request, solved.result.model)
+            openings = await self._student.openings(solved.request, solved.chat, solved.result.model)
             in_words = next((opening.messages for opening in openings.values() if opening.kind == "words"), None)
             made = shortcut(staged.events, {call.call: fate for call, fate in sifted}, in_words, staged.unasked)
             if made and (row := self._of_call(solved.asked, made, "slow_to_fast")):
@@ -129,12 +131,26 @@ class Rows:
         whence = {"problem_id": asked.key, "origin": asked.origin, "mode": asked.mode}
         return {"messages": messages, **whence, "trial": trial, "stage": stage, "kept_as": kept_as}
 
-    def _sift(self, solved: Solved, events: Sequence[Event]) -> list[tuple[Call, Fate]]:
+    def _sift(self, solved: Solved, staged: Staged) -> list[tuple[Call, Fate]]:
         if self._choice.unverified:
-            return sift_unverified(events)
-        if (least := self._choice.min_confidence) is None:
-            return sift(events, solved.truth)
-        return sift_by_confidence(events, solved.truth, solved.result, least)
+            sifted = sift_unverified(staged.events)
+        elif (least := self._choice.min_confidence) is None:
+            sifted = sift(staged.events, solved.truth)
+        else:
+            sifted = sift_by_confidence(staged.events, solved.truth, solved.result, least)
+        at = next((at for at, (call, _) in enumerate(sifted) if call.trial == READING), None)
+        if staged.reading and at is not None:
+            sifted[at] = self._as_reading(solved, sifted[at][0], staged.reading)
+        return sifted
+
+    def _as_reading(self, solved: Solved, call: Call, opening: Opening) -> tuple[Call, Fate]:
+        """The call's own reply may stop at the first tokens of a label, or have a field that was read again."""
+        answer, fate = solved.result.answer, fate_of_reading(solved.result, solved.truth, self._choice.min_confidence)
+        if self._choice.unverified:
+            first = next(event for event in solved.events if isinstance(event, Proposed) and event.trial == READING)
+            answer, fate = first.answer, Fate.FIRST
+        pair = {"messages": opening.messages, "reply": opening.shown(answer), "reasoning": ""}
+        return call.model_copy(update=pair), fate
 
     def _of_call(self, asked: Asked, call: Call, kept_as: str) -> Row | None:
         thinking = {"reasoning_content": call.reasoning} if call.reasoning.strip() else {}

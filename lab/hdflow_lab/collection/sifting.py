@@ -8,6 +8,7 @@ from enum import StrEnum
 from hdflow.events import DESIGN, FORMULATE, Call, Event, Plan, Program, Proposed, Verdict
 from hdflow.job import Message
 from hdflow.result import Result
+from hdflow_lab.evaluation.replies import given_answer
 from hdflow_lab.tuning.pair_file import ROLES
 from hdflow_worker import Execution
 
@@ -17,6 +18,8 @@ class Fate(StrEnum):
     VERIFIED = "kept: solution that passed verification"
     CONFIDENT = "kept: solution with the answer that the job was sure of"
     FIRST = "kept: first solution, right or wrong"
+    LABELLED = "kept: answer that a person gave or confirmed"
+    ACCEPTED = "kept: answer that the service accepted"
     VERDICT = "kept: verdict"
     WRONG = "dropped: solution that the answer or check refutes"
     UNVERIFIED = "dropped: solution that did not pass verification"
@@ -29,10 +32,15 @@ class Fate(StrEnum):
     CUT_OFF = "dropped: reply that was cut off"
     FORCED = "dropped: reply after thinking that was cut off"
     NOT_TEXT = "dropped: call with tools, images or a reply to go on with"
+    UNSCORED = "dropped: scored answer that was not accepted (--min-confidence keeps the sure ones)"
     LATER = "dropped: call after the first solution"
     UNASKED = "dropped: call of a kind that the student is not asked"
     HELD_OUT = "dropped: work on a problem that measures a model"
     UNMARKED = "dropped: older job that may be an evaluation's (--keep-unmarked if it is a batch's)"
+    OTHER_TASK = "dropped: work on another task than the preset's"
+    MARKED_WRONG = "dropped: answer that a person marked wrong"
+    IN_DOUBT = "dropped: answer that nobody has accepted"
+    NO_WORKING = "dropped: answer without working in words that leads to it"
     REPEATED = "dropped: repeat of another pair"
 
     @property
@@ -80,6 +88,19 @@ def sift_by_confidence(
     agrees = {each.answer or "": each.candidate in winners and each.answer not in refused for each in attempts}
     renamed = {Fate.RIGHT: Fate.CONFIDENT, Fate.WRONG: Fate.OUTVOTED}
     return [(call, renamed.get(fate, fate)) for call, fate in sift(events, agrees)]
+
+
+def fate_of_reading(result: Result, truth: Mapping[str, bool] | None, least: float | None) -> Fate:
+    """A scored answer has no verdicts. It is taught as the job gave it in the end."""
+    if (answer := given_answer(result)) is None:
+        return Fate.NO_ANSWER
+    if least is not None and (result.confidence or 0) < least:
+        return Fate.UNSURE
+    if truth is not None:
+        return Fate.RIGHT if truth.get(answer) else Fate.WRONG
+    if least is not None:
+        return Fate.CONFIDENT
+    return Fate.ACCEPTED if result.decision == "accept" else Fate.UNSCORED
 
 
 def sift_unverified(events: Sequence[Event]) -> list[tuple[Call, Fate]]:

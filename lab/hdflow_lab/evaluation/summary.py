@@ -91,6 +91,7 @@ class Summary(Figures):
     error_codes: dict[str, int]
     warning_codes: dict[str, int]
     completion_tokens_by_model: dict[str, float]
+    total_tokens_by_model: dict[str, float] = {}
     settings: Settings | PeerSettings | None
     request: dict[str, Any]
     """The mode's own fields, which win over `settings`."""
@@ -110,9 +111,11 @@ def _summary(run: ModeRun, runs: Sequence[ModeRun], precision: float) -> Summary
     outcomes = list(run.outcomes.values())
     differences = (_difference(outcomes, other) for other in runs if other is not run)
     by_model: Counter[str] = Counter()
+    in_all: Counter[str] = Counter()
     subjects = defaultdict(list)
     for outcome in outcomes:
         by_model.update({name: used.completion_tokens for name, used in outcome.result.usage.by_model.items()})
+        in_all.update({name: used.total_tokens for name, used in outcome.result.usage.by_model.items()})
         subject = outcome.problem.subject
         for name in {subject, subject.partition("/")[0]}:
             subjects[name].append(outcome)
@@ -127,6 +130,7 @@ def _summary(run: ModeRun, runs: Sequence[ModeRun], precision: float) -> Summary
         error_codes=Counter(_error_code(outcome) for outcome in outcomes if outcome.failed),
         warning_codes=Counter(code for each in outcomes for code in {found.code for found in each.result.warnings}),
         completion_tokens_by_model={name: tokens / len(outcomes) for name, tokens in by_model.items()},
+        total_tokens_by_model={name: tokens / len(outcomes) for name, tokens in in_all.items()},
         settings=run.info.peer or run.settings,
         request=run.info.request,
         subjects={name: _figures(subjects[name], first) for name in sorted(subjects)},

@@ -62,6 +62,16 @@ def split(rows: Sequence[Row], vectors: Vectors, certify_from: float) -> Split:
     )
 
 
+def kept_to_certify(rows: Sequence[Row], vectors: Vectors, has_labels: bool, certify_from: float) -> set[int]:
+    """Of all a preset's rows, those that a model must not be tuned on: any that `split` may hold out, and its twins."""
+    twins_of, kept = _Twins(rows, vectors), set()
+    for at in (at for at, row in enumerate(rows) if row.is_held_out):
+        twins = list(twins_of(at))
+        older = (rows[twin] for twin in twins if twin < at and rows[twin].created_at >= certify_from)
+        kept.update([at] if any(is_usable(row, has_labels) for row in older) else [at, *twins])
+    return kept
+
+
 class _Twins:
     def __init__(self, rows: Sequence[Row], vectors: Vectors) -> None:
         self._vectors = vectors

@@ -1,11 +1,12 @@
 """Whether to use a tuned model, from an evaluation of it, its base and its teacher on the same problems."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from hdflow_lab.errors import LabError
 from hdflow_lab.evaluation.summary import Difference, Summary
-from hdflow_lab.report.tables import Table, percent, points_between, share_with_interval, times
+from hdflow_lab.report.tables import NOTHING, Table, percent, points_between, share_with_interval, times
 
 BASE, TUNED, TEACHER = "base", "tuned", "teacher"
 MARGIN = 0.05
@@ -77,7 +78,8 @@ def _gap(change: Difference, other: str) -> str:
 def _table(summaries: dict[str, Summary]) -> Table:
     names = [name for name in (BASE, TUNED, TEACHER) if name in summaries]
     columns = [_figures(summaries[name]) for name in names]
-    return Table(["", *names], 1, [[row, *(column[row] for column in columns)] for row in columns[0]])
+    rows = dict.fromkeys(row for column in columns for row in column)
+    return Table(["", *names], 1, [[row, *(column.get(row, NOTHING) for column in columns)] for row in rows])
 
 
 def _figures(summary: Summary) -> dict[str, str]:
@@ -88,4 +90,10 @@ def _figures(summary: Summary) -> dict[str, str]:
         "Prompt tokens a problem": f"{summary.prompt_tokens:,.0f}",
         "Took the slow route": percent(summary.routes["slow"] / summary.problems),
         "Used the larger model": percent(summary.rungs.get(LARGER_RUNG, 0) / summary.problems),
+        **{f"All tokens of {_short(name)}": f"{count:,.0f}" for name, count in summary.total_tokens_by_model.items()},
     }
+
+
+def _short(model: str) -> str:
+    """A card gets published, so it has no path."""
+    return re.sub(r"[^\w.:-]+", " ", model.rstrip("/").rpartition("/")[2])

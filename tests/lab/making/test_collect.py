@@ -57,6 +57,10 @@ def test_the_truth_decides_and_drops_the_verdicts_that_it_contradicts(kept, stac
     assert not any("def check" in request.prompt for request in stack.engine.requests)
 
 
+def test_answers_can_be_forgotten(kept):
+    assert kept({"answer": 7}, "--no-answers", fast=RIGHT, verify=YES) == ["fast fast", "fast verify"]
+
+
 def test_missteps_on_the_way_to_a_right_answer_are_not_taught(kept, rows):
     schema_team = json.dumps({"Experts": [{"Name": "A", "Expert_Type": "Tool"}, {"Name": "B", "Expert_Type": "LLM"}]})
     pairs = kept(
@@ -225,3 +229,17 @@ def test_as_many_unverified_first_answers_can_be_had_from_the_same_traces(hdflow
     for folder, number in (("pairs", 2), ("first", 1)):
         replies = [row["messages"][-1]["content"] for row in rows(f"{folder}/train.jsonl")]
         assert replies == [f"{letter}{number}" for letter in "abc"]
+
+
+@pytest.mark.parametrize(
+    ("task", "said"),
+    [
+        ({"labels": ["a refund, in full", "spam"], "answer": "a refund, in full"}, "a refund, in full"),
+        ({"documents": ["Ada built it."], "found": False}, "Not stated"),
+    ],
+)
+def test_a_scored_answer_is_taught_whole_under_the_prompt_that_read_it(kept, stack, rows, task, said):
+    assert kept(task, "--mode auto", triage="classification", read=said, confirm="No") == ["reading read"]
+    [*prompt, reply] = rows("pairs/train.jsonl")[0]["messages"]
+    reading = next(request for request in stack.engine.requests if request.stage == "read")
+    assert (prompt, reply["content"]) == (less_examples(reading.body["messages"]), said)

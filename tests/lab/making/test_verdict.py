@@ -56,6 +56,7 @@ def test_says_whether_to_use_it_and_writes_that_into_the_card(verdict, tmp_path,
     assert all(words in output and words in card for words in advice)
     assert "| Accuracy (95% interval) | 50.0% (38 to 62) |" in card
     assert "| Took the slow route | 25.0% | 25.0% |" in card
+    assert "| All tokens of base | 100 | - |" in card
     assert card.startswith("# Mine\n\nServe it.\n\n## Licence\n\nOpen.\n\n## Verdict on test.jsonl\n")
 
 

@@ -78,7 +78,10 @@ class Lesson:
         if self.asks_model:
             nearest = await aside(fitted.size_bytes, fitted.nearest, vector, hints.CANDIDATES)
             rows = await until_answered(partial(self.shelf.rows, [*nearest]))
-            self.hints = Hints(tuple(hints.examples(text, rows, nearest, shortlist or labels)), tuple(shortlist))
+            examples = tuple(hints.examples(text, rows, nearest, shortlist or labels))
+            # A tuned model has learnt from prompts with no examples and with every label.
+            is_tuned = self.preset.tuned_model is not None
+            self.hints = Hints(examples, () if is_tuned else tuple(shortlist), is_for_larger=is_tuned)
 
     def decide(self, result: Result) -> None:
         """With a precision, only a certified threshold accepts."""

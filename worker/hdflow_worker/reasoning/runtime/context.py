@@ -133,7 +133,9 @@ class Context:
         return bool(self.task.methods) and (is_weighed or self.options.survey is not None)
 
     def _renderer(self, stage: Stage, profile: Profile) -> Callable[..., list[Message]]:
-        prompt = self.prompt
+        prompt, resources = self.prompt, self.resources
+        if resources.hints.is_for_larger and resources.model is not resources.larger:
+            prompt = replace(prompt, examples=())
         # What only some calls are told comes last, so that all of them share the start.
         pasted = prompt.pasted if stage.opens_pasted_tables or not prompt.shows_all else ""
         return partial(

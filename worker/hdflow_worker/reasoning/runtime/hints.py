@@ -20,3 +20,5 @@ class Hints:
     """The most alike comes last, next to the request."""
     shortlist: tuple[str, ...] = ()
     """The labels that the model is to choose among, if not all of them."""
+    is_for_larger: bool = False
+    """Whether only the larger model is shown the examples, since the other was tuned without them."""
