@@ -22,7 +22,7 @@ RUN python -m venv --without-pip /opt/venv
 FROM source AS role-packages
 RUN pip --python /opt/venv install --no-cache-dir --constraint constraints.txt '.[otel]'
 
-# The three roles share this layer, so a machine pulls it once.
+# The gateway and the sandbox share this layer, so a machine pulls it once.
 FROM base AS role
 COPY --from=role-packages /opt/venv /opt/venv
 
@@ -39,7 +39,12 @@ ENV HDFLOW_PORT=8000
 EXPOSE 8000
 CMD ["gateway"]
 
-FROM role AS worker
+FROM role-packages AS worker-packages
+RUN pip --python /opt/venv install --no-cache-dir --constraint constraints.txt '.[learn]'
+
+# A preset's embedder is downloaded into the home folder. This image can also run `hdflow learn`.
+FROM base AS worker
+COPY --from=worker-packages /opt/venv /opt/venv
 USER 10001:10001
 ENV HDFLOW_PORT=8001
 EXPOSE 8001
@@ -57,7 +62,7 @@ WORKDIR /home/hdflow
 HEALTHCHECK NONE
 CMD ["tune", "--help"]
 
-FROM role-packages AS local-packages
+FROM worker-packages AS local-packages
 RUN pip --python /opt/venv install --no-cache-dir --constraint constraints.txt '.[local]'
 
 # `hdflow serve` with llama.cpp. It is last, so that it is what a build with no target makes.

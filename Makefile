@@ -23,7 +23,7 @@ lint: $(VENV)/.has-dev
 constraints: $(VENV)/.has-dev
 	$(BIN)/pip list --format=freeze --exclude hdflow-serve --exclude pip --exclude setuptools > constraints.txt
 
-$(VENV)/.has-local: EXTRAS = local
+$(VENV)/.has-local: EXTRAS = local,learn
 $(VENV)/.has-dev: EXTRAS = local,eval,docker,otel,dev
 $(VENV)/.has-%: pyproject.toml constraints.txt | $(BIN)/pip
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[$(EXTRAS)]'

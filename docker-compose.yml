@@ -47,7 +47,10 @@ services:
     build: {context: ., target: gateway}
     environment:
       HDFLOW_API_KEYS: *api-keys
+      HDFLOW_PRESETS: ${PRESETS_DIR:+/presets/presets.yaml}
       HDFLOW_REDIS_URL: *redis-url
+    # A path such as ./presets, which holds presets.yaml and any policies that it names. Else an empty volume.
+    volumes: ["${PRESETS_DIR:-presets}:/presets:ro"]
     ports: ["${GATEWAY_ADDRESS:-127.0.0.1:8000}:8000"]
     networks: [default, queue]
 
@@ -91,6 +94,7 @@ services:
       <<: *worker-variables
       HDFLOW_MODEL_URL: http://vllm:8080/v1
       HDFLOW_MODEL_API_KEY: *model-key
+    volumes: ["worker:/home/hdflow"] # For presets' embedders.
     networks: *worker-networks
     # These also set the order of stopping, so that a draining worker still has all three.
     depends_on: [redis, sandbox, vllm]
@@ -189,6 +193,8 @@ volumes:
   redis:
   vllm:
   adapters:
+  presets:
+  worker:
   worker-cpu:
   prometheus:
   grafana:

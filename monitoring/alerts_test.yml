@@ -200,3 +200,14 @@ tests:
       - {series: 'hdflow_escalations_total{namespace="idle", reason="no_agreement"}', values: 0 3x60}
     promql_expr_test:
       - {eval_time: 40m, expr: *firing, exp_samples: [{labels: '{alertname="HdflowMostJobsEscalate"}', value: 1}]}
+
+  - name: audits stop one preset of two
+    interval: 1m
+    input_series:
+      - *gateway
+      - *sandbox
+      - *redis
+      - {series: 'hdflow_preset_stopped{namespace="n", instance="a", preset="tickets"}', values: 0 1x20}
+      - {series: 'hdflow_preset_stopped{namespace="n", instance="a", preset="receipts"}', values: 0x21}
+    promql_expr_test:
+      - {eval_time: 10m, expr: *firing, exp_samples: [{labels: '{alertname="HdflowPresetStopped"}', value: 1}]}

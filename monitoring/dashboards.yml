@@ -60,7 +60,7 @@ hdflow-reasoning:
 
     Rungs and confidence:
       - title: Share of jobs on each rung
-        about: How far auto climbed. 1 is quick trials, 2 is thinking and repairs, and 3 is the larger model.
+        about: How far auto climbed. 0 is a classifier, 1 quick trials, 2 thinking and repairs, and 3 the larger model.
         unit: percentunit
         stacked: true
         queries:
@@ -79,6 +79,36 @@ hdflow-reasoning:
         stacked: true
         queries:
           "{{model}}, {{kind}}": sum by (model, kind) (rate(hdflow_model_tokens_total{$N, kind!="cached"}[$R]))
+
+    Presets:
+      - title: Share accepted
+        unit: percentunit
+        queries:
+          "{{preset}}": >-
+            sum by (preset) (rate(hdflow_preset_jobs_total{$N, decision="accept"}[$R]))
+            / sum by (preset) (rate(hdflow_preset_jobs_total{$N, decision!="none"}[$R]))
+      - title: Audited accuracy
+        about: Of accepted answers that were drawn at random and reviewed, for the version in use.
+        unit: percentunit
+        queries:
+          "{{preset}}": 1 - max by (preset) (hdflow_preset_audits_wrong{$N} / (hdflow_preset_audits{$N} > 0))
+      - title: Waiting for review
+        unit: short
+        queries:
+          "{{preset}}": max by (preset) (hdflow_preset_review_depth{$N})
+
+    What presets spend:
+      - title: Answers by rung
+        unit: opm
+        stacked: true
+        queries:
+          "{{preset}}, rung {{rung}}": 60 * sum by (preset, rung) (rate(hdflow_preset_jobs_total{$N}[$R]))
+      - title: Generated tokens for each answer
+        unit: short
+        queries:
+          "{{preset}}": >-
+            sum by (preset) (rate(hdflow_preset_tokens_total{$N, kind="completion"}[$R]))
+            / sum by (preset) (rate(hdflow_preset_jobs_total{$N}[$R]))
 
     Tokens:
       - title: Generated tokens by route

@@ -153,6 +153,17 @@ spec:
       annotations:
         summary: Redis holds over 70% of its maxmemory.
         action: Raise maxmemory together with the container's memory, or lower HDFLOW_RESULT_TTL_S.
+    - alert: HdflowPresetStopped
+      expr: max by (namespace, preset) (hdflow_preset_stopped and ignoring (preset)
+        hdflow_redis_up == 1) > 0
+      for: 5m
+      labels:
+        severity: warning
+      annotations:
+        summary: Audits show that a preset's precision no longer holds, so all its
+          answers go to review.
+        action: GET /presets/NAME has the figures. Work through its review queue,
+          and then run `hdflow learn NAME`.
     - alert: HdflowSandboxBusy
       expr: sum by (namespace) (avg_over_time(hdflow_sandbox_programs_waiting[5m]))
         > 4

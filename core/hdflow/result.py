@@ -149,7 +149,7 @@ class Solution(Output):
     found: bool | None = None
     """With `documents`: false if they do not hold the answer. `answer` is then null, and `confidence` is the no's."""
     decision: Growing[Literal["accept", "review"]] | None = None
-    """Where the request has `min_confidence`, or its preset a certified threshold."""
+    """Where the request has `min_confidence`, or its preset a `precision`."""
     preset: str | None = None
     """The preset that answered."""
     preset_version: int | None = None
@@ -171,6 +171,11 @@ class Solution(Output):
     """Each distinct answer that was considered, best first."""
     reply: Reply | None = None
     """The assistant's turn, for a job that came as a chat."""
+
+    @property
+    def has_answer(self) -> bool:
+        """That the documents do not say is an answer too."""
+        return self.answer is not None or self.found is False
 
 
 class Timing(Output):

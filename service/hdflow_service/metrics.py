@@ -59,10 +59,10 @@ POOL_LOAD = (
     Gauge("hdflow_pool_slots", "The most jobs that a pool's ready workers run at once. Take the max.", ["pool"]),
 )
 PRESET_JOBS = Counter("hdflow_preset_jobs_total", "A preset's answers.", ["preset", "decision", "rung"])
-PRESET_TOKENS = Counter("hdflow_preset_tokens_total", "Tokens of those answers.", ["preset", "kind"])
+PRESET_TOKENS = Counter("hdflow_preset_tokens_total", "Tokens of a preset's answers.", ["preset", "kind"])
 PRESET_STATE = (
     Gauge("hdflow_preset_audits", "Audits of the versions in use. Take the max.", ["preset"]),
-    Gauge("hdflow_preset_audits_wrong", "Those that found a wrong answer. Take the max.", ["preset"]),
+    Gauge("hdflow_preset_audits_wrong", "Audits that found a wrong answer. Take the max.", ["preset"]),
     Gauge("hdflow_preset_stopped", "Versions in use that audits have stopped. Take the max.", ["preset"]),
     Gauge("hdflow_preset_review_depth", "Answers that wait for review. Take the max.", ["preset"]),
 )

@@ -1,5 +1,6 @@
 """Each image's steps and command, replayed with the variables that the manifests give it."""
 
+import json
 import re
 import subprocess
 
@@ -13,6 +14,7 @@ from tests.deploy.images import build_context
 from tests.deploy.manifests import compose_containers, kubernetes_containers, output
 from tests.deploy.replay import Replay
 from tests.support import eventually
+from tests.support.learning import TOPICS, tickets, write_embedder
 
 SERVERS = ["gateway", "worker", "sandbox", "local"]
 IN_THE_BASE_IMAGE = {"libc6", "libgcc-s1", "libstdc++6", "zlib1g"}
@@ -83,6 +85,23 @@ def test_the_containers_solve_a_problem_together(images, deployment, tmp_path):
         engine.loading = True
         eventually(lambda: not images["worker"].is_healthy(worker.port))
     assert [process.child.returncode for process in (sandbox, worker, gateway)] == [0, 0, 0]
+
+
+def test_a_preset_learns_in_the_workers_image(images, tmp_path):
+    worker, containers = images["worker"], DEPLOYMENTS["compose"]()
+    preset = {"labels": [*TOPICS], "precision": 0.9, "embedder": str(write_embedder(worker.path("/embedder")))}
+    (presets := images["gateway"].path("/learning.yaml")).write_text(json.dumps({"presets": {"tickets": preset}}))
+    (rows := worker.path("/rows.csv")).write_text("\n".join(map(",".join, [("problem", "answer"), *tickets(200)])))
+    with Replay(containers, images, tmp_path) as replay:
+        replay.start_redis()
+        replay.start_engine()
+        replay.start("sandbox")
+        replay.start("worker")
+        gateway = replay.start("gateway", HDFLOW_PRESETS=presets)
+        key = {"HDFLOW_API_KEY": containers["gateway"].env["HDFLOW_API_KEYS"]}
+        output(*worker.command(["hdflow", "learn", "tickets", rows, "--url", gateway.url], key))
+        result = replay.client(gateway).solve("parcel late courier lost box", model="tickets")
+    assert (result.answer, result.rung, result.decision) == ("delivery", 0, "accept")
 
 
 def test_the_cpu_profile_generates_with_llama_cpp(images, tmp_path):

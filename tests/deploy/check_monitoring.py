@@ -24,11 +24,13 @@ BACKLOG = 7
 GRAFANA_VARIABLES = {"namespace": "hdflow", "__rate_interval": "1m", "__range": "1h"}
 ZERO_WHEN_HEALTHY = {"Alerts firing: alerts", "Load on the sandboxes: restarts of a warm parent"}
 SLOW_CHECK = "import time\ntime.sleep(0.3)\ncheck = '42'.__eq__"
+AUDITED = {"learn": True, "audit": 1, "min_confidence": 0.5, "check": SLOW_CHECK}
 ROUND = [
     {"problem": "easy", "mode": "hybrid"},
     {"problem": "doubtful", "mode": "hybrid", "max_tokens": 40},
     {"problem": "checked", "mode": "auto", "check": SLOW_CHECK},
     {"problem": "checked", "mode": "hybrid", "check": SLOW_CHECK},
+    {"problem": "audited", "model": "audited"},
     {"problem": "fails", "mode": "hybrid", "check": "no check"},
     {"problem": "refused", "timeout_s": 10**6},
 ]
@@ -81,7 +83,10 @@ def run(images, tmp_path_factory):
         sandbox = replay.start("sandbox", HDFLOW_SANDBOX_MAX_PROGRAMS=1)
         accounts = images["gateway"].path("/accounts.yaml")
         accounts.write_text(f"accounts: {{search: {{keys: [{secrets()['HDFLOW_API_KEYS']}], daily_tokens: 10000000}}}}")
-        gateways = [replay.start("gateway", HDFLOW_ACCOUNTS=accounts, HDFLOW_API_KEYS="") for _ in range(2)]
+        presets = images["gateway"].path("/presets.yaml")
+        presets.write_text(yaml.dump({"presets": {"audited": AUDITED}}))
+        files_given = {"HDFLOW_ACCOUNTS": accounts, "HDFLOW_PRESETS": presets}
+        gateways = [replay.start("gateway", **files_given, HDFLOW_API_KEYS="") for _ in range(2)]
         workers = [replay.start("worker", HDFLOW_CONCURRENCY=2) for _ in range(2)]
         targets = {"hdflow-gateway": gateways, "hdflow-worker": workers, "hdflow-sandbox": [sandbox], "hdflow-vllm": []}
         prometheus = replay.enter_context(Prometheus(folder, targets))
@@ -103,6 +108,7 @@ def run(images, tmp_path_factory):
         for client in clients * 3:
             with ThreadPoolExecutor(len(ROUND)) as pool:
                 results += filter(None, pool.map(_solve, [client] * len(ROUND), ROUND))
+        clients[0].feedback(next(result.id for result in results if result.preset), correct=True)
         _wait_for_scrapes(prometheus)
         yield SimpleNamespace(prometheus=prometheus, results=results)
 

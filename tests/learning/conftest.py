@@ -35,7 +35,7 @@ def service(make_stack, presets_file, tmp_path):
         (tmp_path / "accounts.yaml").write_text(json.dumps(ACCOUNTS))
         keys = {"accounts": tmp_path / "accounts.yaml", "api_keys": ["ann"]} if accounts else {}
         stack = make_stack(presets=presets_file(**fields), **keys, **settings or {})
-        stack.engine.script(default=saying("billing"))
+        stack.engine.script(default=saying("billing"), triage="classification", confirm="Yes")
         return stack
 
     return make

@@ -1,7 +1,11 @@
 """Whose rows they are, how much they may take, and how they leave."""
 
 import json
+from urllib.parse import urlsplit
 
+import pytest
+
+from hdflow import APIError, Client
 from tests.support import RedisServer
 from tests.support.learning import publish, tickets
 
@@ -36,7 +40,7 @@ def test_nobody_publishes_what_is_shared_unless_named(service):
 def test_rows_outlive_redis_and_can_be_exported_and_deleted(service, learn, tmp_path):
     with RedisServer(tmp_path) as server:
         stack = service(settings={"redis_url": server.url})
-        learn(stack, rows := tickets(200))
+        learn(stack, rows := tickets(140))
         server.stop()
         server.start()
         stack.workers[0].stop()
@@ -87,3 +91,38 @@ def test_deleting_a_response_deletes_its_row(service):
     assert stack.http.get("/presets/tickets").json()["rows"] == 1
     stack.http.delete(f"/v1/responses/{id}").raise_for_status()
     assert stack.http.get("/presets/tickets").json()["rows"] == 0
+
+
+def test_an_account_never_meets_anothers_rows(service, learn):
+    stack = service(accounts=True, labels=None, mode="fast")
+    learn(stack, [("The invoice of Ann's secret?", "1")])
+    anns = stack.client.solve("invoice?", model="tickets")
+    assert "secret" in stack.client.trace(anns.id).model_dump_json()
+    with Client(stack.url, "bob") as bob:
+        bobs = bob.solve("invoice?", model="tickets")
+        assert bobs.preset_version is None and "secret" not in bob.trace(bobs.id).model_dump_json()
+        with pytest.raises(APIError, match="no job"):
+            bob.feedback(anns.id, correct=False)
+    for part in ("rows", "review"):
+        items = stack.http.get(f"/presets/tickets/{part}", headers=as_key("bob")).json()["items"]
+        assert [item["id"] for item in items] == [bobs.id]
+    stack.http.delete("/presets/tickets/rows", headers=as_key("bob")).raise_for_status()
+    assert stack.http.get("/presets/tickets").json()["rows"] == 2
+
+
+def test_a_program_reaches_neither_redis_nor_the_progress_of_learning(service, learn, tmp_path):
+    stack = service(others={"plain": {"mode": "fast"}})
+    learn(stack, tickets(20))
+    check = f"""
+import os, socket
+def check(answer):
+    refused = 0
+    for reach in (lambda: os.listdir({str(tmp_path / "cache/hdflow/learning")!r}),
+                  lambda: socket.create_connection(("127.0.0.1", {urlsplit(stack.redis_url).port}), 1)):
+        try:
+            reach()
+        except PermissionError:
+            refused += 1
+    return refused == 2
+"""
+    assert stack.client.solve("What is it?", model="plain", check=check).verified_by == "check"

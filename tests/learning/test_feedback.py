@@ -73,7 +73,7 @@ def test_the_queue_is_paged_while_it_is_worked_through(service):
 
 def test_audits_stop_a_version_and_only_later_rows_certify_the_next(service, learn):
     stack = service(audit=1)
-    learn(stack, tickets(200))
+    learn(stack, tickets(140))
     counted = metric(stack.url, "hdflow_preset_jobs_total", preset="tickets", decision="accept", rung="0")
     jobs = [stack.client.solve("parcel courier late box", model="tickets") for _ in range(15)]
     assert [item["decision"] for item in waiting(stack)["items"]] == ["accept"] * 15
@@ -92,13 +92,13 @@ def test_audits_stop_a_version_and_only_later_rows_certify_the_next(service, lea
     assert status(stack)["accepting"], "that audit was a slip"
     stack.client.feedback(jobs[-1].id, correct=False)
     assert "too few" in learn(stack)
-    learn(stack, tickets(200, seed=1))
+    learn(stack, tickets(140, seed=1))
     assert status(stack)["accepting"]
 
 
 def test_complaints_and_corrections_teach_but_never_certify(service, learn):
     stack = service()
-    learn(stack, tickets(200))
+    learn(stack, tickets(140))
     held_out = status(stack)["versions"][0]["held_out"]
     for at in range(12):
         job = stack.client.solve(f"depot van depot van {at}", model="tickets")

@@ -1,5 +1,6 @@
 """`hdflow learn`, and the versions that it publishes."""
 
+import json
 import re
 
 import pytest
@@ -8,7 +9,7 @@ from openai import OpenAI
 from tests.support import Reply, eventually
 from tests.support.learning import TOPICS, publish, saying, tickets
 
-SURE = "parcel late courier lost box"
+SURE = "parcel late courier lost today"
 UNKNOWN = "nothing that it has ever seen"
 
 
@@ -25,7 +26,7 @@ def test_a_file_makes_a_certified_classifier_that_needs_no_model(service, learn)
     before = solve(stack)
     assert (before.preset, before.preset_version, before.decision) == ("tickets", None, "review")
 
-    printed = learn(stack, tickets(200))
+    printed = learn(stack, tickets(140))
     assert "Published version 1" in printed
     assert all(word in printed for word in ("accuracy", "100.0%", "threshold", "bound", "for fast"))
     calls, result = len(stack.engine.requests), solve(stack)
@@ -42,15 +43,15 @@ def test_a_file_makes_a_certified_classifier_that_needs_no_model(service, learn)
 
     now = status(stack)
     assert (now["version"], now["accepting"], now["served"], now["share_accepted"]) == (1, True, 4, 0.5)
-    assert now["bound"] >= 0.9 and now["examples"] + now["versions"][0]["held_out"] <= 200
-    assert now["rows"] == 205, "the jobs that certified it are not kept"
-    assert "Nothing has changed" in learn(stack, tickets(200))
+    assert now["bound"] >= 0.9 and now["examples"] + now["versions"][0]["held_out"] <= 140
+    assert now["rows"] == 145, "the jobs that certified it are not kept"
+    assert "Nothing has changed" in learn(stack, tickets(140))
 
 
 @pytest.mark.parametrize("change", [{"instructions": "Always say billing."}, {"labels": ["billing", "other"]}])
 def test_a_request_that_changes_the_task_goes_to_the_model_and_to_review(service, learn, change):
     stack = service()
-    learn(stack, tickets(200))
+    learn(stack, tickets(140))
     result = solve(stack, **change)
     assert (result.answer, result.decision) == ("billing", "review")
     assert any(each.code == "not_certified" and next(iter(change)) in each.message for each in result.warnings)
@@ -74,7 +75,7 @@ def test_copies_of_a_few_rows_certify_nothing(service, learn):
 
 def test_a_worse_version_is_refused_and_an_earlier_one_can_be_restored(service, learn):
     stack = service()
-    learn(stack, tickets(200))
+    learn(stack, tickets(140))
     learn(stack, tickets(40, seed=1))
     assert "Version 1" in learn(stack, (), "--restore", "1")
     assert solve(stack).preset_version == 1
@@ -90,11 +91,12 @@ def test_a_worse_version_is_refused_and_an_earlier_one_can_be_restored(service, 
 def test_the_model_is_asked_below_the_threshold_where_it_helps(service, learn):
     stack = service()
     stack.engine.script(default=saying(lambda prompt: ["billing", *re.findall(r"say-(\w+)", prompt)][-1]))
-    hidden = [(f"say-{label} {text.split()[-1]}", label) for text, label in tickets(120, seed=1)]
-    learn(stack, tickets(300) + hidden)
+    hidden = [(f"say-{label} {text.split()[-1]}", label) for text, label in tickets(60, seed=1)]
+    learn(stack, tickets(160) + hidden)
     assert solve(stack).rung == 0
     doubtful = solve(stack, "say-account 12345")
-    assert (doubtful.answer, doubtful.rung > 0) == ("account", True)
+    assert (doubtful.answer, doubtful.rung) == ("account", 1)
+    assert stack.engine.requests[-1].prompt.count("say-") > 2, "it is shown examples"
 
     stack.engine.script(default=Reply("No.", status=400))
     assert solve(stack, "say-account 12345").answer in TOPICS, "the classifier's answer is not thrown away"
@@ -136,7 +138,7 @@ def test_a_version_that_cannot_be_used_accepts_nothing(service):
 
 def test_a_changed_preset_must_be_certified_again(service, learn, presets_file):
     stack = service()
-    learn(stack, tickets(200))
+    learn(stack, tickets(140))
     stack.add_gateway(presets=presets_file(precision=0.91))
     stack.gateways.reverse()
     assert solve(stack).decision == "review"
@@ -152,3 +154,37 @@ def test_bad_rows_are_named_and_none_is_stored(service, learn):
     rows = [{"problem": "a", "answer": "billing"}, {"problem": "b", "answer": "refunds"}]
     assert stack.http.post("/presets/tickets/rows", json={"rows": rows}).json()["error"]["param"] == "rows.1.answer"
     assert status(stack)["rows"] == 0
+
+
+def test_similar_records_are_shown_until_they_are_deleted(service, learn):
+    schema = {"type": "object", "properties": {"total": {"type": "number"}}, "required": ["total"]}
+    stack = service(labels=None, answer_schema=schema)
+    stack.engine.script(default='{"total": 1}')
+    long = " and so on" * 50
+    rows = [(f"{words}{long}", json.dumps({"total": 100 + at})) for at, words in enumerate(TOPICS.values())]
+    learn(stack, rows)
+
+    def shown():
+        stack.engine.requests.clear()
+        solve(stack)
+        return re.findall(r'"total": ?(10\d)', stack.engine.requests[-1].prompt)
+
+    assert len(shown()) == 2 and shown()[-1] == "101"
+    learn(stack, (), "--delete", stack.http.get("/presets/tickets/rows").json()["items"][1]["id"])
+    assert "101" not in shown()
+
+
+def test_a_verified_slow_solution_becomes_an_example(service, learn):
+    stack = service(labels=None, precision=None, mode="hybrid")
+    stack.engine.script(
+        default="Halve the fee first.\nFINAL ANSWER: 7",
+        fast="FINAL ANSWER: 6",
+        verify=["FINAL ASSESSMENT: NO", "FINAL ASSESSMENT: YES"],
+        judge="FINAL EVALUATION: YES",
+    )
+    assert (solve(stack, "What is the fee?").route, solve(stack, "What is the tax?").route) == ("slow", "fast")
+    learn(stack)
+    stack.engine.requests.clear()
+    solve(stack, "What is the tax or fee?")
+    prompt = stack.engine.requests[0].prompt
+    assert "What is the fee?" in prompt and "Halve the fee first." in prompt and "What is the tax?" not in prompt

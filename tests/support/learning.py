@@ -6,6 +6,8 @@ import random
 import numpy as np
 from tokenizers import Tokenizer, models, normalizers, pre_tokenizers
 
+from tests.support.engine import Reply
+
 TOPICS = {
     "billing": "invoice charge refund payment price bill fee receipt coupon tax",
     "delivery": "parcel courier late tracking box address van depot arrived lost",
@@ -28,8 +30,7 @@ def saying(label):
 
     def reply(received):
         said = label(received.body["messages"][-1]["content"]) if callable(label) else label
-        is_held = received.body.keys() & {"response_format", "structured_outputs"}
-        return json.dumps(said) if is_held else f"```python\nprint({said!r})\n```\nFINAL ANSWER: {said}"
+        return Reply(said, probability=0.9999) if received.stage == "read" else f"FINAL ANSWER: {said}"
 
     return reply
 

@@ -124,8 +124,7 @@ class JobRun:
         self._solver, inherited = Solver(job, resources, self._record, earlier), self.lease.best
         solution = await self._solver.solve()
         # With few tokens left, a call that was in flight cannot be made again, and the replay ends at that gap.
-        has_none = solution.answer is None and solution.found is not False
-        if inherited and (has_none or (solution.stopped_by and self._solver.journal.is_behind)):
+        if inherited and (not solution.has_answer or (solution.stopped_by and self._solver.journal.is_behind)):
             solution = inherited.model_copy(update={"stopped_by": solution.stopped_by})
         solution.model_dump_json()  # Text that cannot be stored must fail the job here, not leave it unended.
         return solution

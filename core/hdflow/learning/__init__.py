@@ -6,6 +6,7 @@ version to the rows, workers answer with it, and feedback on their answers makes
 `embedder.py` and `fitted.py` need the extra `learn`. What is exported here does not.
 """
 
+from hdflow.learning.answers import Form, as_text, choices, is_same
 from hdflow.learning.rows import (
     HELD_OUT_SHARE,
     MOST_CHARS,
@@ -16,10 +17,7 @@ from hdflow.learning.rows import (
     ReviewItem,
     Row,
     Served,
-    choices,
-    is_same,
     text_of,
-    well_formed,
 )
 from hdflow.learning.versions import ASK_MODEL, FORMAT, VERSION, Point, PresetStatus, Rule, Stop, Version
 
@@ -32,6 +30,7 @@ __all__ = [
     "Example",
     "Examples",
     "Feedback",
+    "Form",
     "Page",
     "Point",
     "PresetStatus",
@@ -41,8 +40,8 @@ __all__ = [
     "Served",
     "Stop",
     "Version",
+    "as_text",
     "choices",
     "is_same",
     "text_of",
-    "well_formed",
 ]

@@ -1,18 +1,15 @@
 """A preset's rows: each is a problem, with what the service answered, what a person said, or both."""
 
 import hashlib
-import json
 import time
 from collections.abc import Sequence
-from contextlib import suppress
-from decimal import Decimal, InvalidOperation
 from typing import Any, Generic, Self, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, JsonValue, StrictBool, model_serializer
-from pydantic_core import from_json, to_json
+from pydantic_core import to_json
 
 from hdflow.learning.versions import FORMAT
-from hdflow.material import Document, Documents, Labels, texts_by_name
+from hdflow.material import Document, Documents, texts_by_name
 from hdflow.request import Input
 from hdflow.result import Candidate, Evidence, FieldResult, Output
 
@@ -150,46 +147,3 @@ class Examples(Input):
 
 def text_of(problem: str, documents: Sequence[str | Document] | None) -> str:
     return "\n\n".join([*texts_by_name(documents or []).values(), problem])
-
-
-def choices(labels: Labels | None, schema: dict[str, Any] | None) -> list[str]:
-    """The labels, also where they are a schema's one enum of strings."""
-    members = list(labels or (schema or {}).get("enum") or ())
-    return members if len(members) > 1 and all(isinstance(each, str) for each in members) else []
-
-
-def well_formed(answer: Any, labels: list[str], validator: Any, has_documents: bool) -> Any:
-    """A person's answer in the form of the preset's own. Raises `ValueError`, with words that follow its name."""
-    if answer is None:
-        if has_documents:
-            return None
-        raise ValueError("is null, which only a problem with documents can have")
-    if validator is not None and not labels:
-        if isinstance(answer, str) and not validator.is_valid(answer):
-            with suppress(ValueError):
-                answer = from_json(answer, allow_inf_nan=False)
-        if fault := next(validator.iter_errors(answer), None):
-            raise ValueError(f"does not fit the schema: {fault.message[:200]}")
-        return answer
-    text = answer if isinstance(answer, str) else json.dumps(answer, ensure_ascii=False)
-    if not text.strip():
-        raise ValueError("is blank")
-    if not labels or text in labels:
-        return text
-    if len(alike := [label for label in labels if label.casefold().split() == text.casefold().split()]) == 1:
-        return alike[0]
-    raise ValueError(f"{text[:60]!r} is not one of the labels")
-
-
-def is_same(one: Any, other: Any) -> bool:
-    """Forgives only white space, the order of keys and how a number is written, so a doubt counts as a mistake."""
-    if isinstance(one, str) and isinstance(other, str):
-        with suppress(InvalidOperation):
-            if "." in one + other and Decimal(one) == Decimal(other):
-                return True
-        return one.split() == other.split()
-    if isinstance(one, dict) and isinstance(other, dict):
-        return all(is_same(one.get(name), other.get(name)) for name in one | other)
-    if isinstance(one, list) and isinstance(other, list):
-        return len(one) == len(other) and all(map(is_same, one, other))
-    return bool(one == other) and isinstance(one, bool) == isinstance(other, bool)

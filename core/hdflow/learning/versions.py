@@ -62,8 +62,7 @@ class Rule(Output):
     @staticmethod
     def claim_of(solution: Solution) -> float | None:
         """Its confidence, unless no threshold could accept it."""
-        is_whole = not solution.stopped_by and (solution.answer is not None or solution.found is False)
-        return solution.confidence if is_whole else None
+        return solution.confidence if solution.has_answer and not solution.stopped_by else None
 
 
 class Point(Output):
@@ -111,6 +110,8 @@ class PresetStatus(Output):
     labels: list[str] | None
     """Also those of a schema that is one enum."""
     answer_schema: dict[str, Any] | None
+    classifies: bool
+    """Whether a classifier may answer: it has labels, and no `check` or `proposed_answer`."""
 
     version: int | None = None
     examples: int = 0

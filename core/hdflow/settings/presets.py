@@ -8,8 +8,8 @@ from typing import Any, Literal, Self, get_args
 
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 
-from hdflow import schemas
 from hdflow.job import DEFAULT_POOL
+from hdflow.learning import Form
 from hdflow.preset_terms import Terms
 from hdflow.request import ModeName, SolveRequest
 from hdflow.schema_faults import fault_of
@@ -78,15 +78,15 @@ class Preset(Terms, SolveRequest):
         if len(forms := [name for name in FORMS if getattr(self, name) is not None]) > 1:
             raise ValueError(f"an answer has one form, and this has both {forms[0]} and {forms[1]}")
         try:
-            if self.answer_schema is not None and self.validator and (cause := fault_of(self.answer_schema)):
+            if self.form.validator and (cause := fault_of(self.answer_schema or {})):
                 raise ValueError(cause)
         except ValueError as fault:
             raise ValueError(f"answer_schema {fault}") from None
         return self
 
     @cached_property
-    def validator(self) -> Any:
-        return None if self.answer_schema is None else schemas.validator(self.answer_schema)
+    def form(self) -> Form:
+        return Form.of(dict(self))
 
     @cached_property
     def task(self) -> str:

@@ -15,7 +15,7 @@ local function shelf(args)
 end
 
 local function whole(number)
-  return string.format('%.0f', number)
+  return string.format('%.0f', number + 0) -- Adding 0 takes the sign off -0.
 end
 
 local function counted(s, field)
@@ -63,9 +63,10 @@ local function drop_row(s, id)
 end
 
 -- Counts a job that is about to end, and keeps its row if one is given. A later holder's row replaces an earlier's.
+-- Returns 0 if there is no room for it.
 function operations.keep(args, texts)
   local s = shelf(args)
-  if call('HGET', JOB .. args.id, 'lease') ~= args.token or call('HEXISTS', s.feedback, args.id) == 1 then return 0 end
+  if call('HGET', JOB .. args.id, 'lease') ~= args.token or call('HEXISTS', s.feedback, args.id) == 1 then return 1 end
   if drop_row(s, args.id) == 0 then
     for name, count in pairs(args.counts) do call('HINCRBY', s.state, name .. ':' .. args.version, count) end
   end

@@ -57,8 +57,9 @@ class Shelf:
     max_bytes: int
     _script: Script
 
-    async def keep(self, lease: Lease, version: int, counts: dict[str, int], row: Row | None, waits: bool) -> None:
-        await self._script(
+    async def keep(self, lease: Lease, version: int, counts: dict[str, int], row: Row | None, waits: bool) -> bool:
+        """False if there is no room for the row, even in place of all that have no feedback."""
+        kept = await self._script(
             "keep",
             [*keys.of_shelf(self.name), keys.JOB + lease.id],
             *([_stored(row)] if row else []),
@@ -71,6 +72,7 @@ class Shelf:
             waits=waits,
             is_sampled=row and row.served and row.served.is_sampled,
         )
+        return bool(kept)
 
     async def add(self, rows: Sequence[Row]) -> None:
         texts = (text for row in rows for text in (_stored(row), to_json(row.feedback)))

@@ -105,6 +105,9 @@ spec:
           resources:
             requests: {cpu: "1", memory: 512Mi}
             limits: {memory: 2Gi}
+          volumeMounts:
+            # For presets' embedders.
+            - {name: model-cache, mountPath: /home/hdflow, subPath: worker}
           startupProbe:
             httpGet: {path: /healthz, port: http}
             periodSeconds: 2

@@ -82,7 +82,12 @@ def _shortfall(claims: list[Claim], rows: int, precision: float, risk: float) ->
     if (needed := rows_needed(claims, precision, risk)) is None:
         return (
             f"Even the surest answers to {rows:,} held-out rows are right less than {precision:.4g} of the time. "
-            "It needs more labelled rows to learn from, or a lower `precision`."
+            f"Try about {_as_labelled(rows):,} more labelled rows to learn from, or a lower `precision`."
         )
-    more = math.ceil((needed - len(claims)) / HELD_OUT_SHARE / 10) * 10
+    more = _as_labelled(needed - len(claims))
     return f"{rows:,} held-out rows are too few to certify {precision:.4g}. It needs about {more:,} more labelled rows."
+
+
+def _as_labelled(held_out: int) -> int:
+    """About how many labelled rows give so many held-out ones."""
+    return math.ceil(held_out / HELD_OUT_SHARE / 10) * 10

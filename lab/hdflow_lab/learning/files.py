@@ -3,8 +3,7 @@
 import json
 from pathlib import Path
 
-from hdflow import schemas
-from hdflow.learning import Example, PresetStatus, well_formed
+from hdflow.learning import Example, Form, PresetStatus
 from hdflow.presets import PresetClient
 from hdflow_lab.errors import LabError
 from hdflow_lab.journal import replacing
@@ -15,16 +14,12 @@ from hdflow_lab.rows import Layout
 
 def read_examples(path: Path, layout: Layout, preset: PresetStatus) -> list[Example]:
     """The file's rows, or an error that names each one that the preset could not take."""
-    validator = None if preset.answer_schema is None else schemas.validator(preset.answer_schema)
-    examples, faults = [], []
+    form, examples, faults = Form.of(preset.request), [], []
     for problem in read_problems(path, layout=layout, shared=preset.request):
         documents = problem.inputs.get("documents")
         try:
             _require_the_task(problem, preset)
-            answer = None if problem.answer == NOT_FOUND else problem.answer
-            answer = well_formed(
-                answer, preset.labels or [], validator, bool(documents or "documents" in preset.request)
-            )
+            answer = form.fitted(None if problem.answer == NOT_FOUND else problem.answer, documents)
             examples.append(Example(problem=problem.problem, documents=documents, answer=answer))
         except ValueError as fault:
             faults.append(f"{problem.origin}: the answer {fault}.")

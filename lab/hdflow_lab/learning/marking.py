@@ -1,15 +1,14 @@
 """Has the service answer held-out rows with a version, exactly as it would a caller, and marks the answers."""
 
-import json
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from pydantic import BaseModel
 
 from hdflow import APIError, AsyncClient, Result
 from hdflow.held_out import held_out
-from hdflow.learning import ASK_MODEL, VERSION, PresetStatus, Row, Rule, is_same
+from hdflow.learning import ASK_MODEL, VERSION, PresetStatus, Row, Rule, as_text, is_same
+from hdflow_lab.errors import LabError
 from hdflow_lab.graders import grade
 from hdflow_lab.learning.progress import Progress
 from hdflow_lab.problems import Problem
@@ -45,11 +44,13 @@ class Marker:
                     row.problem, documents=row.documents or None, model=self.preset.name, mode=mode, metadata=metadata
                 )
             except APIError as error:
-                if error.error.code != "context_length_exceeded":  # Any other is no fault of the row's.
-                    raise
-                return Mark().model_dump_json().encode()
+                if error.error.code == "context_length_exceeded":  # Any other may be no fault of the row's.
+                    return Mark().model_dump_json().encode()
+                raise LabError(f"The job for {row.id} failed. {error}\nGive the same command to go on.") from error
             is_right, tokens = await self._is_right(row, result), result.usage.completion_tokens
-            mark = Mark(is_right=is_right, confidence=Rule.claim_of(result), tokens=tokens, model=result.model)
+            # Where the model fails, the classifier's answer stands in, and its confidence is on another scale.
+            confidence = None if ask_model and result.rung == 0 else Rule.claim_of(result)
+            mark = Mark(is_right=is_right, confidence=confidence, tokens=tokens, model=result.model)
             return mark.model_dump_json().encode()
 
         async def mark(row: Row) -> Mark:
@@ -66,9 +67,5 @@ class Marker:
         if (is_equal := is_same(row.truth, said)) or self.preset.labels:
             return is_equal
         grader = "json" if isinstance(row.truth, dict | list) else "answer"
-        problem = Problem(problem=row.problem, inputs=self.preset.request, answer=_text(row.truth), grader=grader)
-        return await grade(problem, _text(said), self.sandbox)
-
-
-def _text(answer: Any) -> str:
-    return answer if isinstance(answer, str) else json.dumps(answer, ensure_ascii=False)
+        problem = Problem(problem=row.problem, inputs=self.preset.request, answer=as_text(row.truth), grader=grader)
+        return await grade(problem, as_text(said), self.sandbox)

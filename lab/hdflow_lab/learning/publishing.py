@@ -8,7 +8,7 @@ from typing import Literal
 
 import numpy as np
 
-from hdflow.learning import MOST_CHARS, PresetStatus, Row, Version
+from hdflow.learning import MOST_CHARS, Form, PresetStatus, Row, Version
 from hdflow.learning.embedder import Embedder, Vectors
 from hdflow.learning.fitted import Fitted
 from hdflow.material import described
@@ -18,6 +18,7 @@ from hdflow_lab.learning.assessing import assess, is_better
 from hdflow_lab.learning.fitting import fit
 from hdflow_lab.learning.marking import Mark, Marker
 from hdflow_lab.learning.splitting import is_usable, split
+from hdflow_lab.steps import log_console
 
 FAST_ROWS = 10
 
@@ -32,9 +33,7 @@ class Outcome:
 
 async def learn(service: PresetClient, marker: Marker) -> Outcome:
     preset = marker.preset
-    rows = [row async for row in service.rows() if is_usable(row, bool(preset.labels)) and _has_a_label(row, preset)]
-    if not rows:
-        raise LabError(f"{preset.name} has no labelled rows. Give a file of problems and answers, or send feedback.")
+    rows = await _usable_rows(service, preset)
     try:
         embedder = await asyncio.to_thread(Embedder, preset.embedder)
     except ValueError as error:
@@ -42,7 +41,7 @@ async def learn(service: PresetClient, marker: Marker) -> Outcome:
     vectors = await _embed([row.text for row in rows], embedder, marker)
     teaching, held = split(rows, vectors, preset.drifted_at or 0)
     held_out = [rows[at] for at in held]
-    marker.steps.console.print(f"Fitting to {len(teaching):,} rows, with {len(held):,} held out")
+    log_console().print(f"Fitting to {len(teaching):,} rows, with {len(held):,} held out")
     fitted = await _fit([rows[at] for at in teaching], vectors[teaching], embedder, preset)
 
     version, marks = await assess(await service.upload(fitted.to_bytes()), held_out, bool(fitted.classifier), marker)
@@ -61,9 +60,22 @@ async def learn(service: PresetClient, marker: Marker) -> Outcome:
     return await _publish(version, service, rival_accuracy)
 
 
-def _has_a_label(row: Row, preset: PresetStatus) -> bool:
-    """The operator may have taken its label out of the list."""
-    return not (preset.labels and isinstance(row.truth, str)) or row.truth in preset.labels
+async def _usable_rows(service: PresetClient, preset: PresetStatus) -> list[Row]:
+    """The operator may have changed the labels or the schema since a row was labelled."""
+    form, rows, misfits = Form.of(preset.request), [], 0
+    async for row in service.rows():
+        if is_usable(row, bool(preset.labels)):
+            try:
+                if row.feedback and row.is_labelled:
+                    row.feedback.answer = form.fitted(row.truth, row.documents)
+                rows.append(row)
+            except ValueError:
+                misfits += 1
+    if misfits:
+        log_console().print(f"Left out {misfits:,} rows whose answers the preset can no longer give")
+    if not rows:
+        raise LabError(f"{preset.name} has no labelled rows. Give a file of problems and answers, or send feedback.")
+    return rows
 
 
 async def _embed(texts: list[str], embedder: Embedder, marker: Marker) -> Vectors:
@@ -78,7 +90,11 @@ async def _embed(texts: list[str], embedder: Embedder, marker: Marker) -> Vector
 
 async def _fit(rows: list[Row], vectors: Vectors, embedder: Embedder, preset: PresetStatus) -> Fitted:
     classifier = None
-    if preset.labels and (labelled := [at for at, row in enumerate(rows) if row.truth is not None]):
+    if (
+        preset.labels
+        and preset.classifies
+        and (labelled := [at for at, row in enumerate(rows) if row.truth is not None])
+    ):
         descriptions = described(preset.request.get("labels") or preset.labels)
         names = (f"{label.replace('_', ' ')} {text}".strip() for label, text in descriptions.items())
         named = np.stack([await embedder.embed(name) for name in names])

@@ -6,7 +6,7 @@ from typing import Any
 from fastapi import Response
 from pydantic_core import to_json
 
-from hdflow.learning import Feedback, Row, Served, choices, is_same, well_formed
+from hdflow.learning import Feedback, Row, Served, is_same
 from hdflow.result import Output
 from hdflow.role import Envelope
 from hdflow.settings.presets import Preset
@@ -65,9 +65,8 @@ def _settled(given: Feedback, row: Row, preset: Preset) -> Feedback:
         return Feedback(correct=True, answer=served.said) if given.correct else given
     answer = given.answer
     if row.is_typical:
-        labels, has_documents = choices(preset.labels, preset.answer_schema), bool(row.documents or preset.documents)
         try:
-            answer = well_formed(answer, labels, preset.validator, has_documents)
+            answer = preset.form.fitted(answer, row.documents)
         except ValueError as fault:
             raise Refusal(422, "invalid_value", f"answer {fault}.", "answer") from None
     is_right = has_answered and is_same(answer, served.said)

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from fastapi import Query, Request, Response
 from pydantic_core import to_json
 
-from hdflow.learning import FORMAT, Examples, Page, PresetStatus, ReviewItem, Row, Version, choices, well_formed
+from hdflow.learning import FORMAT, Examples, Page, PresetStatus, ReviewItem, Row, Version
 from hdflow.role import Envelope
 from hdflow.settings.operator_file import folded
 from hdflow.store import Shelf
@@ -56,15 +56,14 @@ async def read_rows(name: str, caller: CurrentCaller, after: After = 0, limit: L
 async def add_rows(name: str, body: Examples, caller: CurrentCaller) -> Response:
     """Adds problems with their answers, all or none. A problem that is there already gets the new answer."""
     shelf, preset = _to_teach(name, caller), caller.presets.presets[folded(name)]
-    labels, rows = choices(preset.labels, preset.answer_schema), {}
+    rows = {}
     for at, example in enumerate(body.rows):
         if len(example.problem) > (most := caller.settings.max_problem_chars):
             raise Refusal(
                 422, "string_too_long", f"rows.{at}.problem may have {most} characters.", f"rows.{at}.problem"
             )
         try:
-            has_documents = bool(example.documents or preset.documents)
-            example.answer = well_formed(example.answer, labels, preset.validator, has_documents)
+            example.answer = preset.form.fitted(example.answer, example.documents)
         except ValueError as fault:
             raise Refusal(422, "invalid_value", f"rows.{at}.answer {fault}.", f"rows.{at}.answer") from None
         row = example.as_row()

@@ -1,6 +1,6 @@
 """How a preset stands for one caller."""
 
-from hdflow.learning import PresetStatus, choices
+from hdflow.learning import PresetStatus
 from hdflow.settings.presets import Preset
 from hdflow.store import Contents
 from hdflow_service.caller import Caller
@@ -20,7 +20,8 @@ async def status_of(name: str, caller: Caller) -> PresetStatus:
         may_publish=may_publish(preset, caller.identity),
         task=preset.task,
         request=preset.model_dump(include={"instructions", "labels", "answer_schema", "documents"}, exclude_none=True),
-        labels=choices(preset.labels, preset.answer_schema) or None,
+        labels=preset.form.labels or None,
+        classifies=bool(preset.form.labels) and preset.check is None and preset.proposed_answer is None,
         answer_schema=preset.answer_schema,
         version=contents.number or None,
         stopped=contents.number in contents.stops,

@@ -1,11 +1,10 @@
 """Chooses what a model is shown of a preset's rows."""
 
-import json
 import re
 from collections.abc import Mapping, Sequence
 from itertools import accumulate
 
-from hdflow.learning import Row
+from hdflow.learning import Row, as_text
 from hdflow_worker.reasoning.runtime.hints import Example
 
 CANDIDATES = 24
@@ -41,8 +40,7 @@ def _example(row: Row) -> Example:
     served = row.served
     answer = row.truth if row.is_labelled or not served else served.said
     working = served.explanation if served and not row.is_marked_wrong else None
-    said = answer if isinstance(answer, str | None) else json.dumps(answer, ensure_ascii=False)
-    return Example(row.text, said, working or "")
+    return Example(row.text, None if answer is None else as_text(answer), working or "")
 
 
 def _words(text: str) -> set[str]:

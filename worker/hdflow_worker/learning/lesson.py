@@ -70,7 +70,11 @@ class Lesson:
             return
         text, labels = text_of(request.problem, self._own_documents), choices(request.labels, request.answer_schema)
         vector, shortlist = await embedder.embed(text), []
-        if fitted.classifier and {*fitted.classifier.labels} == {*labels} and not self.preset.changed:
+        if (
+            fitted.classifier
+            and {*fitted.classifier.labels} == {*labels}
+            and not (self.preset.changed or request.check)
+        ):
             ranked = fitted.classifier.ranked(vector)
             self.classified, shortlist = self._as_solution(ranked, len(text)), hints.shortlist(ranked)
             is_doubted = rule.asks_model and not (rule.accepts(self.classified) and self._is_wanted(self.classified))
@@ -113,7 +117,10 @@ class Lesson:
         )
         counts = {"served": 1, "accepted": int(is_accepted), "tokens": result.usage.completion_tokens}
         waits = is_sampled or not is_accepted
-        await until_answered(partial(self.shelf.keep, lease, self.number, counts, row if preset.learn else None, waits))
+        keep = partial(self.shelf.keep, lease, self.number, counts, row if preset.learn else None, waits)
+        if not await until_answered(keep):
+            message = "The preset has no room for this job, so it cannot be reviewed or audited."
+            result.warnings = [*result.warnings, Notice(code="not_kept", message=message)]
 
     @property
     def _own_documents(self) -> list[str | Document]:
@@ -141,6 +148,9 @@ class Lesson:
             solution.found = True
         if request.min_confidence is not None:
             solution.decision = "accept" if self._is_wanted(solution) else "review"
+        if not self._is_wanted(solution):
+            message = f"The confidence is {confidence:g}, and `min_confidence` is {request.min_confidence:g}."
+            solution.warnings.append(Notice(code="low_confidence", message=message))
         if self.job.chat:
             solution.reply = Reply(content=json.dumps(label, ensure_ascii=False) if request.answer_schema else label)
         if length > MOST_CHARS:

@@ -2,9 +2,7 @@
 
 import asyncio
 import logging
-import time
 from collections.abc import Callable, Coroutine
-from dataclasses import dataclass, field
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -16,29 +14,21 @@ if TYPE_CHECKING:  # They need the extra `learn`, and memory that a worker with 
 
 MOST_BYTES = 512 * 2**20
 """Past this, the versions that were used longest ago are dropped."""
-RETRY_AFTER_S = 10
+RETRY_AFTER_S = 30
 # A quantised model's vectors differ a little between processors.
 SAME_EMBEDDER = 0.9
+
+Key = tuple[str, ...]
 
 log = logging.getLogger("hdflow.worker")
 
 
-@dataclass
-class _Loading:
-    task: asyncio.Task[Any]
-    size_bytes: int = 0
-    began: float = field(default_factory=time.monotonic)
-
-    @property
-    def is_due_again(self) -> bool:
-        has_failed = self.task.done() and (self.task.cancelled() or self.task.exception() is not None)
-        return has_failed and time.monotonic() - self.began > RETRY_AFTER_S
-
-
 class Library:
     def __init__(self) -> None:
-        self._loaded: dict[tuple[str, ...], _Loading] = {}
+        self._loaded: dict[Key, asyncio.Task[Any]] = {}
         """In the order of their last use."""
+        self._sizes: dict[Key, int] = {}
+        """Those of the versions."""
 
     async def open(self, shelf: Shelf, id: str, embedder_name: str) -> "tuple[Embedder, Fitted]":
         """Raises `ValueError`, with a message for the caller."""
@@ -48,12 +38,16 @@ class Library:
             raise ValueError("It was fitted with another embedder than the workers have.")
         return embedder, fitted
 
-    async def _once(self, key: tuple[str, ...], load: Callable[[], Coroutine[Any, Any, Any]]) -> Any:
-        loading = self._loaded.pop(key, None)
-        if loading is None or loading.is_due_again:
-            loading = _Loading(asyncio.create_task(load()))
+    async def _once(self, key: Key, load: Callable[[], Coroutine[Any, Any, Any]]) -> Any:
+        if (loading := self._loaded.pop(key, None)) is None:
+            loading = asyncio.create_task(load())
+            loading.add_done_callback(partial(self._retry_later_if_failed, key))
         self._loaded[key] = loading
-        return await asyncio.shield(loading.task)
+        return await asyncio.shield(loading)
+
+    def _retry_later_if_failed(self, key: Key, loading: asyncio.Task[Any]) -> None:
+        if loading.cancelled() or loading.exception():
+            loading.get_loop().call_later(RETRY_AFTER_S, self._loaded.pop, key)
 
     async def _load_embedder(self, name: str) -> "Embedder":
         def load() -> "Embedder":
@@ -74,11 +68,10 @@ class Library:
         from hdflow.learning.fitted import Fitted
 
         if (data := await until_answered(partial(shelf.data, id))) is None:
-            self._loaded.pop((shelf.name, id), None)
             raise ValueError("Its data has been replaced or deleted.")
         fitted = await asyncio.to_thread(Fitted.from_bytes, data)
-        self._loaded[shelf.name, id].size_bytes = fitted.size_bytes
-        others = [key for key, each in self._loaded.items() if each.size_bytes and key != (shelf.name, id)]
-        while others and sum(each.size_bytes for each in self._loaded.values()) > MOST_BYTES:
-            del self._loaded[others.pop(0)]
+        while self._sizes and fitted.size_bytes + sum(self._sizes.values()) > MOST_BYTES:
+            oldest = next(key for key in self._loaded if key in self._sizes)
+            del self._loaded[oldest], self._sizes[oldest]
+        self._sizes[shelf.name, id] = fitted.size_bytes
         return fitted
