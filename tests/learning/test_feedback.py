@@ -3,6 +3,7 @@
 import pytest
 
 from hdflow import APIError
+from hdflow.learning import Form
 from tests.support import metric
 from tests.support.learning import tickets
 
@@ -48,6 +49,21 @@ def test_bad_feedback_is_refused(service, said, words):
     reply = stack.http.post(f"/solve/{stack.client.solve('invoice', model='tickets').id}/feedback", json=said)
     assert (reply.status_code, words in reply.json()["error"]["message"]) == (422, True)
     assert status(stack)["waiting"] == 1
+
+
+@pytest.mark.parametrize(
+    ("fields", "one", "other", "agree"),
+    [
+        ({}, "2.50", "2.5", True),
+        ({}, "007", "7", False),
+        ({"labels": ["3.1", "3.10"]}, "3.10", "3.1", False),
+        ({"answer_schema": {"type": "object"}}, {"release": "3.10"}, {"release": "3.1"}, False),
+        ({"answer_schema": {"type": "object"}}, {"total": 9.0, "to": "A  B"}, {"to": "A B", "total": 9}, True),
+        ({"answer_schema": {"type": "object"}}, {"paid": True}, {"paid": 1}, False),
+    ],
+)
+def test_only_a_number_may_be_spelt_another_way(fields, one, other, agree):
+    assert Form.of(fields).agree(one, other) == agree
 
 
 def test_nothing_is_kept_without_learn_or_of_a_held_out_job(service):

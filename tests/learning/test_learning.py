@@ -91,8 +91,8 @@ def test_a_worse_version_is_refused_and_an_earlier_one_can_be_restored(service, 
 def test_the_model_is_asked_below_the_threshold_where_it_helps(service, learn):
     stack = service()
     stack.engine.script(default=saying(lambda prompt: ["billing", *re.findall(r"say-(\w+)", prompt)][-1]))
-    hidden = [(f"say-{label} {text.split()[-1]}", label) for text, label in tickets(60, seed=1)]
-    learn(stack, tickets(160) + hidden)
+    hidden = [(f"say-{label} {text.split()[-1]}", label) for text, label in tickets(120, seed=1)]
+    learn(stack, tickets(300) + hidden)
     assert solve(stack).rung == 0
     doubtful = solve(stack, "say-account 12345")
     assert (doubtful.answer, doubtful.rung) == ("account", 1)

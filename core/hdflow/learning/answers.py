@@ -48,6 +48,13 @@ class Form:
             return alike[0]
         raise ValueError(f"{text[:60]!r} is not one of the labels")
 
+    def agree(self, one: Any, other: Any) -> bool:
+        """Only a bare answer's text may be a number, so that `2.50` is `2.5`. A label or a field may be an id."""
+        if not (self.labels or self.validator) and "." in f"{one}{other}":
+            with suppress(InvalidOperation):
+                return Decimal(str(one)) == Decimal(str(other))
+        return is_same(one, other)
+
 
 def choices(labels: Labels | None, schema: dict[str, Any] | None) -> list[str]:
     """The labels, also where they are a schema's one enum of strings."""
@@ -60,11 +67,8 @@ def as_text(answer: Any) -> str:
 
 
 def is_same(one: Any, other: Any) -> bool:
-    """Forgives only white space, the order of keys and how a number is written, so a doubt counts as a mistake."""
+    """Forgives only white space and the order of keys, so that a doubt counts as a mistake."""
     if isinstance(one, str) and isinstance(other, str):
-        with suppress(InvalidOperation):
-            if "." in one + other and Decimal(one) == Decimal(other):
-                return True
         return one.split() == other.split()
     if isinstance(one, dict) and isinstance(other, dict):
         return all(is_same(one.get(name), other.get(name)) for name in one | other)

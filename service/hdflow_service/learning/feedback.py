@@ -6,7 +6,7 @@ from typing import Any
 from fastapi import Response
 from pydantic_core import to_json
 
-from hdflow.learning import Feedback, Row, Served, is_same
+from hdflow.learning import Feedback, Row, Served
 from hdflow.result import Output
 from hdflow.role import Envelope
 from hdflow.settings.presets import Preset
@@ -69,7 +69,7 @@ def _settled(given: Feedback, row: Row, preset: Preset) -> Feedback:
             answer = preset.form.fitted(answer, row.documents)
         except ValueError as fault:
             raise Refusal(422, "invalid_value", f"answer {fault}.", "answer") from None
-    is_right = has_answered and is_same(answer, served.said)
+    is_right = has_answered and preset.form.agree(answer, served.said)
     if given.correct is False and is_right:
         raise Refusal(422, "invalid_value", "correct is false, but answer is the job's own.", "correct")
     # A person may know that another spelling is as right.
