@@ -16,7 +16,8 @@ from hdflow_worker.reasoning.voting.sheet import Field, Option, Sheet
 MOST_CHECKED, MOST_REREAD = 12, 3
 REREAD_MARGIN = 0.3
 """A field is read again if its confidence stays this far below what is wanted."""
-REREAD_TOKENS = 128
+SPARE_TOKENS = 24
+"""What a second reading may take beyond the first one's length. One that runs on is of no use."""
 SCALARS = {"string", "number", "integer", "null"}
 
 
@@ -78,7 +79,8 @@ class RecordReader(Reader):
         name, types = " ".join(steps), answer.place_of(field.pointer).types
         if not (steps and types and types <= SCALARS) or any(map(str.isdigit, steps)) or "trials" in field.shared:
             return None
-        call = await self.ask(FIRST, REREAD, _form(name, types), most_tokens=REREAD_TOKENS, name=name)
+        most_tokens = len(f"{name}{as_text(field.best.value)}".encode()) // 2 + SPARE_TOKENS
+        call = await self.ask(FIRST, REREAD, _form(name, types), most_tokens=most_tokens, name=name)
         written = next((each for each in values_in(call.reply) if isinstance(each, dict) and name in each), None)
         whole = written and answer.with_parts(sheet.first, {field.pointer: written[name]})
         if not whole or field.pointer not in (values := answer.parts(whole)):
