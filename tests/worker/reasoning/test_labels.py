@@ -41,6 +41,12 @@ def test_a_sure_label_takes_one_call_that_is_held_to_the_list(bench):
     assert user["content"].startswith(TICKET)
 
 
+def test_a_label_that_is_told_from_the_others_need_not_be_finished(bench):
+    bench.script(read=scored({"bill": 0.99, "log": 0.01}, "ing"))
+    result = bench.solve(TICKET, labels=LABELS)
+    assert (result.answer, result.warnings, result.stopped_by) == ("billing", [], None)
+
+
 def test_a_check_of_each_finalist_can_overturn_the_reading(bench):
     bench.script(read=TORN, confirm=lambda asked: yes(0.99 if "billing" in last_line(asked) else 0.05))
     result = bench.solve(TICKET, labels=LABELS)

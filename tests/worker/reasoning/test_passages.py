@@ -79,6 +79,7 @@ def test_documents_that_do_not_fit_are_read_in_parts(bench, mode):
     sifted = "\n".join(bench.model.prompts("sift"))
     assert all(entry in sifted for entry in filler)
     assert "Ada Renn" in bench.model.asked[-1].prompt
+    assert "It read 0 of their" in bench.solve(QUESTION, documents=[text], mode=mode, max_tokens=8).warnings[0].message
 
 
 @pytest.mark.parametrize(

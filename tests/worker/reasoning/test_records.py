@@ -101,6 +101,15 @@ def test_documents_that_hold_no_field_are_not_found(bench):
     assert (result.found, result.answer, result.value) == (False, None, None)
     asked = {"type": "json_schema", "json_schema": {"name": "bill", "schema": schema}}
     assert bench.chat("Which shop?", documents=["It rained."], response_format=asked).reply.content == '{"shop": null}'
+    bench.script(read=scored('{"shop":"', "Acme", '"}'))
+    forced = bench.solve("Which shop?", documents=["It rained."], answer_schema=record(shop="string"), effort="low")
+    assert (forced.found, forced.answer, forced.confidence > 0.5) == (False, None, True)
+
+
+def test_one_question_on_a_table_goes_straight_to_trials(bench):
+    table = "| shop | total |\n|---|---|\n| Nord | 4 |\n| Süd | 7 |\n| Nord | 5 |\n\nWhich shop sold most?"
+    bench.solve(table, answer_schema=record(best="integer"), options={"trials": 2})
+    assert set(bench.model.stages) == {"trial"}
 
 
 @pytest.mark.parametrize(
@@ -110,6 +119,8 @@ def test_documents_that_hold_no_field_are_not_found(bench):
         (1249.5, "Due: $1,249.50.", "1,249.50"),
         (8.35, "RM8.35", "8.35"),
         (14, "No.14 High Street", "14"),
+        (100, "2 100 ml", "100"),
+        (2100, "2 100 kr", "2 100"),
         (3, "three boxes", "three"),
         (2_500_000, "about 2.5 million", "2.5 million"),
         (5, "It costs 15.50, or 5.25 each", None),

@@ -38,5 +38,8 @@ async def resolve(job: Job, resources: Resources, prompt: Prompt, tools: bool = 
 
 
 def _may_be_read(prompt: Prompt, answer: AnswerType) -> bool:
-    """A check wants a search, and lettered options want working. Data that is shown in part wants a program."""
-    return prompt.shows_all and not answer.has_check and not (answer.options and not answer.labels)
+    """A check wants a search, and lettered options want working. So does one question on a table."""
+    has_table = any(view.is_table for source in prompt.sources for view in source.reading.views)
+    is_a_question = not answer.labels and len(answer.place_of("").fields) < 2
+    wants_working = (answer.options and not answer.labels) or (has_table and is_a_question)
+    return prompt.shows_all and not (answer.has_check or wants_working)

@@ -1,8 +1,10 @@
 """Finds where the caller's texts state a value."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache, cached_property
 from typing import Any
 
 from hdflow.result import Evidence
@@ -19,9 +21,9 @@ SPACELESS = "\u0e00-\u0eff\u3040-\ud7af"
 """Scripts in which a word may begin anywhere."""
 LETTER = rf"[^\W\d_{SPACELESS}]"
 WORD = re.compile(rf"[{SPACELESS}]|\d+|{LETTER}{{4,}}")
-NUMERAL = re.compile(
-    r"(?<![\d.,])(?:\d{1,3}(?:[ '\xa0]\d{3})+(?:[.,]\d+)?(?!\d)|\d+(?:[.,]\d+)*)|(?<=[^\W\d][.,])\d+(?:[.,]\d+)*"
-)
+NUMERAL = re.compile(r"(?<![\d.,])\d+(?:[.,]\d+)*|(?<=[^\W\d][.,])\d+(?:[.,]\d+)*")
+SPACED = re.compile(r"(?<![\d.,])\d{1,3}(?:[ '\xa0]\d{3})+(?:[.,]\d+)?(?!\d)")
+"""`2 100` may be one number or two."""
 IN_WORDS = re.compile(
     rf"\b(?:{'|'.join(sorted(SPELT, key=len, reverse=True))})\b|\d[\d.,]* ?(?:k|m|bn|\w+illion|thousand)\b", re.I
 )
@@ -47,6 +49,15 @@ class Excerpt:
     text: str
     start: int = 0
     """Where it stands in the whole text."""
+
+    @cached_property
+    def numbers(self) -> dict[float, list[Span]]:
+        """Where it states each, without its sign, which may stand apart."""
+        places, values_of = defaultdict(list), cache(_values_of)
+        for found in (found for pattern in (NUMERAL, SPACED, IN_WORDS) for found in pattern.finditer(self.text)):
+            for value in values_of(found[0]):
+                places[value].append(found.span())
+        return places
 
     def has(self, evidence: Evidence) -> bool:
         is_within = self.start <= evidence.start and evidence.end <= self.start + len(self.text)
@@ -102,15 +113,14 @@ def _nearest(value: Any, texts: Sequence[Excerpt], topic: str) -> tuple[Excerpt,
                 gaps[stem] = min(gaps[stem], max(0, start - word.end(), 2 * (word.start() - end)))
         return -sum(gap**0.5 for gap in gaps.values())
 
-    places = ((excerpt, span) for excerpt in texts for span in _spans(value, excerpt.text))
+    places = ((excerpt, span) for excerpt in texts for span in _spans(value, excerpt))
     return max((place for place, _ in zip(places, range(MOST_PLACES), strict=False)), key=nearness, default=None)
 
 
-def _spans(value: Any, text: str) -> Iterator[Span]:
+def _spans(value: Any, excerpt: Excerpt) -> Iterator[Span]:
+    text = excerpt.text
     if isinstance(value, int | float) and not isinstance(value, bool):
-        written = [*NUMERAL.finditer(text), *IN_WORDS.finditer(text)]
-        stating = {numeral for numeral in {found[0] for found in written} if _states(numeral, value)}
-        yield from (found.span() for found in written if found[0] in stating)
+        yield from excerpt.numbers.get(abs(value), ())
     elif isinstance(value, str) and len(value) <= LONGEST_VALUE and any(map(str.isalnum, value)):
         exact = [found.span() for found in re.finditer(_bounded(re.escape(value.strip()), value.strip()), text)]
         yield from exact or (found.span() for found in re.finditer(_loosely(value), text, re.IGNORECASE))
@@ -118,10 +128,12 @@ def _spans(value: Any, text: str) -> Iterator[Span]:
             yield from (found.span() for found in DATE.finditer(text) if _is_day(found[0], *map(int, date.groups())))
 
 
-def _states(numeral: str, number: float) -> bool:
-    """A sign may stand apart, as in accounts."""
+def _values_of(numeral: str) -> set[float]:
+    """Under either decimal mark."""
+    if re.fullmatch(r"[0-9]{1,15}(?:\.[0-9]{1,2})?", numeral):
+        return {float(numeral)}
     readings = (read_quantity(numeral.replace("\xa0", " "), Conventions(decimal_comma=each)) for each in (False, True))
-    return any(each and abs(each.value) < 1e300 and float(each.value) == abs(number) for each in readings)
+    return {float(each.value) for each in readings if each and abs(each.value) < 1e300}
 
 
 def _is_day(text: str, *day: int) -> bool:

@@ -33,6 +33,8 @@ REPLY = Stage("reply", "reply", "off")
 DIRECT = Stage(events.DIRECT, "")
 
 READ = Stage("read", "read", "off", is_laid_out=True)
+LABEL = Stage("read", "read", "off", is_laid_out=True, is_aside=True)
+"""It ends as soon as the label is told from the others."""
 REREAD = Stage("read", "reread", "off", is_laid_out=True, is_aside=True)
 KIND = Stage(events.TRIAGE, "kind", "off", is_laid_out=True, is_aside=True)
 CHECK = Stage("confirm", "check", "off", is_laid_out=True, is_aside=True)

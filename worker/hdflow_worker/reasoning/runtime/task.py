@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, ClassVar
 
 from hdflow.files import File
@@ -44,6 +45,11 @@ class Prompt:
     notices: tuple[Notice, ...] = ()
     sources: tuple[Source, ...] = ()
     """Its files and pasted tables as they came, with the doubts about them."""
+
+    @cached_property
+    def whole(self) -> Excerpt:
+        """All of the caller's text that it shows."""
+        return Excerpt(None, "\n".join([self.instructions, self.history, self.problem]))
 
     @property
     def solved(self) -> str:

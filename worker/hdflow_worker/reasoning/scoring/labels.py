@@ -3,7 +3,7 @@
 import math
 
 from hdflow_worker.reasoning.reading.likeness import likeness
-from hdflow_worker.reasoning.runtime.stages import READ
+from hdflow_worker.reasoning.runtime.stages import LABEL
 from hdflow_worker.reasoning.scoring.reader import FIRST, Reader
 from hdflow_worker.reasoning.steps.asides import check_odds
 from hdflow_worker.reasoning.steps.choosing import choose
@@ -22,7 +22,7 @@ class LabelReader(Reader):
 
     async def read(self, trial: str = FIRST) -> Sheet | None:
         context, labels = self.context, self.context.answer.labels
-        if not (chances := await choose(context, READ, trial, list(labels))):
+        if not (chances := await choose(context, LABEL, trial, list(labels))):
             return None
         first = context.answer.labelled(max(chances, key=chances.__getitem__))
         [pointer] = context.answer.parts(first)

@@ -12,13 +12,16 @@ from hdflow_worker.reasoning.runtime.context import Context
 from hdflow_worker.reasoning.runtime.logprobs import Logprobs
 from hdflow_worker.reasoning.runtime.stages import READ, Stage
 from hdflow_worker.reasoning.steps.asides import needs_working
-from hdflow_worker.reasoning.steps.choosing import SAMPLES, SCORED, smoothed
+from hdflow_worker.reasoning.steps.choosing import ALTERNATIVES, SAMPLES, SCORED, smoothed
 from hdflow_worker.reasoning.voting.sheet import Field, Option, Sheet
 
 FIRST = "reading"
 
 
 class Reader(ABC):
+    alternatives = ALTERNATIVES
+    """For each token. They are kept in the trace."""
+
     def __init__(self, context: Context, weights: Mapping[str, float]) -> None:
         self.context, self.weights = context, weights
 
@@ -60,7 +63,7 @@ class Reader(ABC):
         """A greedy call with its probabilities, or else a sample. The engine holds it to the form, if it can."""
         context = self.context
         thinks = context.steering.thought(stage, await context.profile()).expected
-        fields = {} if sampled or thinks else SCORED
+        fields = {} if sampled or thinks else SCORED | {"top_logprobs": self.alternatives}
         try:
             held = {"response_format": form} if form else {}
             return await context.ask(stage, trial, sampled=sampled, fields=fields | held, **told)

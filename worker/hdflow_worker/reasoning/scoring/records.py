@@ -1,5 +1,6 @@
 """Reads a record, and scores each field by its own tokens and by its place in the text."""
 
+from collections import Counter
 from typing import Any
 
 from hdflow.events import Call
@@ -13,7 +14,7 @@ from hdflow_worker.reasoning.steps.choosing import chances_of, smoothed
 from hdflow_worker.reasoning.steps.grounding import ground
 from hdflow_worker.reasoning.voting.sheet import Field, Option, Sheet
 
-MOST_CHECKED, MOST_REREAD = 12, 3
+MOST_CHECKED, MOST_REREAD, MOST_MEMBERS = 12, 3, 8
 REREAD_MARGIN = 0.3
 """A field is read again if its confidence stays this far below what is wanted."""
 SPARE_TOKENS = 24
@@ -22,6 +23,8 @@ SCALARS = {"string", "number", "integer", "null"}
 
 
 class RecordReader(Reader):
+    alternatives = 5
+
     async def read(self, trial: str = FIRST) -> Sheet | None:
         context, answer = self.context, self.context.answer
         call = await self.ask(trial, form=answer.constraint)
@@ -42,7 +45,7 @@ class RecordReader(Reader):
             members = self._members(field.pointer)
             field.is_closed = bool(span) and len(members) > 1 and as_text(value) in members
             chances = chances_of(own, list(members)) if field.is_closed else {}
-            listed = [(members[text], chance) for text, chance in chances.items()]
+            listed = [(members[text], chance) for text, chance in Counter(chances).most_common(MOST_MEMBERS)]
             # A model is as sure of what it invents.
             chance = min(joint_chance(own), 0.5 if field.pointer in absent else 1)
             await self.take(field, "read", listed or [(value, chance)])

@@ -3,11 +3,13 @@
 import asyncio
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 from hdflow.errors import JobError
 from hdflow.result import Notice
 from hdflow_worker.reasoning.reading.locating import Excerpt, coverage
+from hdflow_worker.reasoning.runtime.budget import OutOfTokens
 from hdflow_worker.reasoning.runtime.context import Context
 from hdflow_worker.reasoning.runtime.conversation import with_text_above
 from hdflow_worker.reasoning.runtime.fitting import room_for_reply
@@ -32,12 +34,12 @@ async def with_documents(context: Context) -> Context:
     if not (has_documents or prompt.examples or context.answer.labels):
         return context
     texts: Sequence[Excerpt] = prompt.texts if has_documents else ()
-    while prompt.examples and await _room(context, _showing(prompt, texts)) < 0:
+    while prompt.examples and not await _fits(context, _showing(prompt, texts)):
         prompt = replace(prompt, examples=prompt.examples[1:])
-    if not texts and await _room(context, prompt, spare=False) < 0 <= await _room(context, prompt, note=False):
+    if context.answer.labels and await _room(context, context.answer.scored_note, OWN_TOKENS) < OWN_TOKENS:
         message = "The labels do not fit the model's context. Shorten their descriptions, or choose a group first."
         raise JobError("context_length_exceeded", message, "labels")
-    if texts and await _room(context, _showing(prompt, texts)) < 0:
+    if texts and not await _fits(context, _showing(prompt, texts)):
         texts, notice = await _sifted(context, prompt, texts)
         prompt = replace(prompt, notices=(*prompt.notices, notice))
     return _given(context, _showing(prompt, texts))
@@ -45,24 +47,27 @@ async def with_documents(context: Context) -> Context:
 
 async def _sifted(context: Context, prompt: Prompt, texts: Sequence[Excerpt]) -> tuple[list[Excerpt], Notice]:
     """The model reads every part, and says in one token whether it bears on the request. The likeliest are kept."""
-    if (room := await _room(context, prompt)) < LEAST_ROOM_TOKENS:
+    length = (await context.resources.model.served()).context_length
+    if (room := await _room(context, _text(context, prompt), length) - await _spare(context)) < LEAST_ROOM_TOKENS:
         message = "The problem and its instructions leave the model's context no room for the documents."
         raise JobError("context_length_exceeded", message, "documents")
     parts = [part for text in texts for part in await _parts(context, text, room // PARTS_KEPT)]
-    odds: dict[Excerpt, float] = {}
+    odds, read = {part: coverage(context.request.problem, part.text) for part in parts}, []
 
-    async def sift(number: int, part: Excerpt) -> None:
-        said = await yes_odds(_given(context, _showing(prompt, [part])), SIFT, f"part-{number}")
-        odds[part] = said + coverage(context.request.problem, part.text)
+    async def sift(part: Excerpt, trial: str) -> None:
+        if context.budget.left > context.budget.limit / 2 + WIDTH:
+            odds[part] += await yes_odds(_given(context, _showing(prompt, [part])), SIFT, trial)
+            read.append(part)
 
-    await run_all((sift(*each) for each in enumerate(parts, 1)), WIDTH)
+    with suppress(OutOfTokens):
+        await run_all((sift(part, f"part-{number}") for number, part in enumerate(parts, 1)), WIDTH)
     kept: list[Excerpt] = []
     for part in sorted(parts, key=lambda part: -odds[part]):
-        if await _room(context, _showing(prompt, [*kept, part])) < 0:
+        if not await _fits(context, _showing(prompt, [*kept, part])):
             break
         kept.append(part)
     message = (
-        f"The documents do not fit the model's context. It read them in {len(parts)} parts, "
+        f"The documents do not fit the model's context. It read {len(read)} of their {len(parts)} parts, "
         f"and answered from the {len(kept)} that bear most on the problem."
     )
     return [part for part in parts if part in kept], Notice(code="read_in_parts", message=message)
@@ -104,10 +109,20 @@ def _given(context: Context, prompt: Prompt) -> Context:
     return replace(context, task=replace(context.task, prompt=prompt))
 
 
-async def _room(context: Context, prompt: Prompt, note: bool = True, spare: bool = True) -> int:
-    """The tokens that the prompt leaves, beyond those that are kept for our own words and for a reply."""
-    model = context.resources.model
-    length = (await model.served()).context_length
-    kept = min(context.resources.call_tokens, length // 4) + OWN_TOKENS if spare else 0
-    text = "\n".join([prompt.instructions, context.answer.note * note, prompt.solved, prompt.problem])
-    return await room_for_reply(model, [{"role": "user", "content": text}], length) - kept
+async def _fits(context: Context, prompt: Prompt) -> bool:
+    spare = await _spare(context)
+    return await _room(context, _text(context, prompt), spare) >= spare
+
+
+def _text(context: Context, prompt: Prompt) -> str:
+    return "\n".join([prompt.instructions, context.answer.note, prompt.solved, prompt.problem])
+
+
+async def _spare(context: Context) -> int:
+    """The tokens that are kept for our own words and for a reply."""
+    length = (await context.resources.model.served()).context_length
+    return min(context.resources.call_tokens, length // 4) + OWN_TOKENS
+
+
+async def _room(context: Context, text: str, wanted: int) -> int:
+    return await room_for_reply(context.resources.model, [{"role": "user", "content": text}], wanted)

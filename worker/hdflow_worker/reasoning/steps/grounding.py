@@ -48,11 +48,9 @@ def ground(context: Context, pointer: str, value: Any) -> Ground:
     if evidence := locate(value, texts, " ".join(steps_of(pointer)).replace("_", " ")):
         text, end = next((each.text, evidence.end - each.start) for each in texts if each.has(evidence))
         return Ground(evidence, runs_on=bool(CAPITALISED_END.search(evidence.quote) and CAPITALISED.match(text, end)))
-    # A file or an earlier turn has no name that evidence could give.
-    prompt = context.prompt
-    elsewhere = [Excerpt(None, text) for text in (prompt.problem, prompt.history, prompt.instructions)]
     is_copy = _is_copy(value, answer.place_of(pointer)) and not answer.says_nothing(value)
-    return Ground(is_absent=is_copy and not locate(value, elsewhere))
+    # A file or an earlier turn has no name that evidence could give.
+    return Ground(is_absent=is_copy and not locate(value, [context.prompt.whole]))
 
 
 def is_computed(value: Any, trials: Iterable[Trial]) -> bool:

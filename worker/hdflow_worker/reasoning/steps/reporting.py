@@ -55,12 +55,21 @@ def from_sheet(context: Context, sheet: Sheet, solution: Solution) -> None:
     _place(
         context, solution, {pointer: [(o.value, chance) for o, chance in each] for pointer, each in rankings.items()}
     )
+    if sheet.kind == "record" and solution.found:
+        _unless_all_invented(context, list(bests.values()), solution)
+
+
+def _unless_all_invented(context: Context, bests: list[tuple[Option, float]], solution: Solution) -> None:
+    """A schema may force a model to fill in what the documents do not hold."""
+    stated = [(option, chance) for option, chance in bests if not context.answer.says_nothing(option.value)]
+    if all(option.features.get("absent") and chance < 0.5 for option, chance in stated):
+        solution.found, solution.confidence = False, rounded(math.prod(1 - chance for _, chance in stated))
 
 
 def from_ballot(context: Context, ballot: Ballot, solution: Solution) -> None:
     """A field's confidence is that of all the candidates that share its value."""
     answer, ranking, chances = context.answer, ballot.ranking(), ballot.chances()
-    if solution.answer is None or not (isinstance(answer, Record) or context.request.documents) or answer.is_code:
+    if solution.answer is None or not (isinstance(answer, Record) or (answer.kind and context.request.documents)):
         return
     others = [(answer.parts(group.name), chances.get(group.name)) for group in ranking[1:MOST_CANDIDATES]]
     rankings, doubted = {}, []
