@@ -55,7 +55,7 @@ async def _sifted(context: Context, prompt: Prompt, texts: Sequence[Excerpt]) ->
     odds, read = {part: coverage(context.request.problem, part.text) for part in parts}, []
 
     async def sift(part: Excerpt, trial: str) -> None:
-        if context.budget.left > context.budget.limit / 2 + WIDTH:
+        if context.journal.usage.completion_tokens + WIDTH < context.budget.limit / 2:
             odds[part] += await yes_odds(_given(context, _showing(prompt, [part])), SIFT, trial)
             read.append(part)
 
