@@ -1,4 +1,4 @@
-"""The pages: the playground at `/`, which shows a job being solved, and the API's reference at `/docs`."""
+"""The pages: the playground at `/`, a preset's review queue at `/review`, and the API's reference at `/docs`."""
 
 from fastapi import APIRouter
 

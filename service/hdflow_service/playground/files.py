@@ -30,6 +30,11 @@ async def playground(request: Request) -> Response:
     return await _serve(_OURS, "index.html", request)
 
 
+@router.api_route("/review", methods=["GET", "HEAD"])
+async def review(request: Request) -> Response:
+    return await _serve(_OURS, "review.html", request)
+
+
 @router.api_route("/docs", methods=["GET", "HEAD"])
 async def docs(request: Request) -> Response:
     return await _serve(_OURS, "docs.html", request, _DOCS_POLICY)

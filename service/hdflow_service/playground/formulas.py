@@ -26,9 +26,9 @@ _BLOCKS = ("brackets", "dollars", "environment")
 
 _CODE = re.compile(
     r"""
-      \[ \^? (?:a-z|A-Z|0-9) | \.[*+?] | ^\s*[.?@*] | [^^_][+*?]$   # a pattern: \([0-9]\), \(.*\), \(\S+\)
-    | [^\\^_]/$ | ^[a-zA-Z]:\\ | ^\\\\                              # a path: $a/$, C:\pi
-    | \\(?: [gex]?def | let | \w*[cC]ommand | Declare\w* )\b        # a macro, which may expand hugely
+      \[ \^? (?:a-z|A-Z|0-9) | \.[*+?] | ^\.\D | ^[?@*] | [^^_][+*]$  # a pattern: \([0-9]\), \(.*\), \(\S+\)
+    | [^\\^_]/$ | ^[a-zA-Z]:\\ | ^\\\\                                # a path: $a/$, C:\pi
+    | \\(?: [gex]?def | let | \w*[cC]ommand | Declare\w* )\b          # a macro, which may expand hugely
     """,
     re.VERBOSE,
 )
@@ -38,12 +38,13 @@ _WORD = re.compile(r"(?<![\\a-zA-Z]) (?: [a-zA-Z]{3} | (?<=\d[ ]) [a-z]{2}[ ]\d 
 _PLAIN_POWER = re.compile(r"\^(?:[-(]|\d\.?\d)")
 _NEEDS_NO_DELIMITERS = re.compile(
     r"""
-      \\[a-zA-Z]{2} | \w\^\{\w                          # \frac12 and x^{10}
+      \\[a-zA-Z]{2} | \w\^\{\w | \d,\\!                 # \frac12, x^{10} and 1,\!000
     | ^\\\{ .* \\\}$ | ^[\d.,]+\s*\\%$ | ^\\\$[\d.,]+$  # \{1, 2\}, 5\% and \$18
     """,
     re.VERBOSE,
 )
-_LATEX = LatexToMathML(fancy_error=False, allow_unreliable_rendering=True)
+_SYNONYMS = {"mbox": r"\text{#1}", "cfrac": r"\dfrac{#1}{#2}", "dotsb": r"\cdots", "dotsm": r"\cdots"}
+_LATEX = LatexToMathML(macros=_SYNONYMS, fancy_error=False, allow_unreliable_rendering=True)
 
 
 def likely(found: re.Match[str]) -> str | None:

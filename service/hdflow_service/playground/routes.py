@@ -35,7 +35,7 @@ async def render(body: Passage, caller: CurrentCaller) -> Response:
 
 @router.get("/playground/presets")
 async def list_presets(caller: CurrentCaller) -> list[dict[str, Any]]:
-    return [{"name": name} for name in caller.presets.presets]
+    return [{"name": name, "learn": preset.takes_examples} for name, preset in caller.presets.presets.items()]
 
 
 @router.get("/playground/jobs/{id}")

@@ -34,8 +34,14 @@ export const readRequest = (id, signal) => get(`playground/jobs/${id}`, { signal
 export const readProgress = (id, pool, signal) =>
   get(`playground/jobs/${id}/progress?${new URLSearchParams({ pool })}`, { signal, key: keyOf(id) ?? apiKey() });
 
-/** Someone who has given no key yet is not asked for one until they need it. */
-export const presets = () => get("playground/presets", apiKey() ? {} : { key: "" });
+export const presets = (options) => get("playground/presets", options);
+
+export const readPreset = (name) => get(`presets/${name}`);
+
+export const readReview = (name, after) => get(`presets/${name}/review?${new URLSearchParams(after && { after })}`);
+
+export const giveFeedback = (id, feedback) =>
+  send(`solve/${encodeURIComponent(id)}/feedback`, { method: "POST", body: JSON.stringify(feedback) });
 
 export const render = (passage) =>
   get("playground/render", { method: "POST", body: JSON.stringify(passage), key: apiKey() });

@@ -40,10 +40,7 @@ export class CallView {
     this.#thinking.hidden = !call.reasoning.trim();
     fill(this.#thought, prose(call.reasoning));
     const tools = call.tool_calls && el("pre", JSON.stringify(call.tool_calls, null, 2));
-    // A reply that goes on from a mended number begins in mid-line, so it is shown with that line's start.
-    const { role, content } = call.messages.at(-1) ?? {};
-    const start = call.stage === "refine" && role === "assistant" ? content.split("\n").at(-1) : "";
-    fill(this.#text, call.reply && prose(start + call.reply), tools);
+    fill(this.#text, call.reply && prose(leadOf(call) + call.reply), tools);
     const cost = `${counted(call.usage.completion_tokens, "token")} · ${duration(call.duration_s)}`;
     this.#settle(call.finish_reason, cost);
     const prompt = () => [call.model && el("p.hint", `Sent to ${call.model}`), ...call.messages.map(message)];
@@ -72,6 +69,13 @@ export class CallView {
     this.#glimpse.textContent = this.#reply.data.replace(SECTION_MARKER, "").trim().slice(0, GLIMPSE_CHARACTERS);
     fill(this.#cost, ending && el("span.chip.warn", ending), cost);
   }
+}
+
+/** A bare yes needs its question, and a reply that goes on from a mended number needs the start of its line. */
+function leadOf({ stage, messages }) {
+  const lastLine = () => messages.at(-1).content.split("\n").at(-1);
+  if (stage === "confirm") return `${lastLine()}\n`;
+  return stage === "refine" && messages.at(-1).role === "assistant" ? lastLine() : "";
 }
 
 function message({ role, content }) {

@@ -5,6 +5,7 @@ import { showDocuments, typedDocuments } from "./documents.js";
 import { byId, el, fill } from "./dom.js";
 import { attachedFiles, showFiles } from "./files.js";
 import { isSame } from "./json.js";
+import { apiKey } from "./key.js";
 import { PRESET } from "./request.js";
 import { counted, MODES } from "./words.js";
 
@@ -33,9 +34,9 @@ export function restore({ documents = [], files = [], ...texts }) {
   refresh();
 }
 
-/** A gateway that wants a key names no presets until it has one. */
+/** Someone who has given no key is not asked for one yet, and sees no presets if the gateway wants one. */
 export async function loadPresets() {
-  const presets = await api.patiently(api.presets).catch(() => []);
+  const presets = await api.patiently(() => api.presets(apiKey() ? {} : { key: "" })).catch(() => []);
   for (const { name } of presets) offer(name);
   byId("to-review").hidden = !presets.some(({ learn }) => learn);
 }

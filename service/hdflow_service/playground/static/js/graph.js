@@ -1,14 +1,13 @@
-import { button, el, fill } from "./dom.js";
+import { button, el, fill, svg } from "./dom.js";
 import { planSource } from "./words.js";
 
-const SVG = "http://www.w3.org/2000/svg";
 const NARROWEST_LAYER_PX = 170;
 const TONES = { Working: "busy", Done: "good", Failed: "bad", Stopped: "warn" };
 
 /** A workflow's experts, each with its state, and a line from each to those that wait for it. */
 export class GraphView {
   #nodes = new Map();
-  #edges = document.createElementNS(SVG, "svg");
+  #edges = svg("svg");
   #canvas;
 
   constructor({ experts, source }, onPick) {
@@ -62,11 +61,7 @@ export class GraphView {
     const across = this.#canvas.clientWidth >= depth * NARROWEST_LAYER_PX;
     this.#canvas.classList.toggle("across", across);
     const paths = [...this.#nodes.values()].flatMap(({ expert, element }) =>
-      expert.depends_on.map((name) => {
-        const path = document.createElementNS(SVG, "path");
-        path.setAttribute("d", arrow(this.#nodes.get(name).element, element, across));
-        return path;
-      }),
+      expert.depends_on.map((name) => svg("path", { d: arrow(this.#nodes.get(name).element, element, across) })),
     );
     fill(this.#edges, paths);
   }

@@ -16,7 +16,7 @@ export function recordTable(record, { fields, uncompared }, sources) {
   const hasEvidence = Object.values(fields).some(({ evidence }) => evidence.length);
   const rows = leaves(record).map(({ path, pointer, value }) => {
     const { confidence, alternatives = [], evidence = [] } = fields[pointer] ?? {};
-    const isUnseen = hasEvidence && !evidence.length && value !== null && pointer in fields;
+    const isUnseen = hasEvidence && !evidence.length && ![null, true, false].includes(value) && pointer in fields;
     const said = el("td", fieldValue(value), isUnseen && el("span.chip", "No evidence"), alternatives.map(other));
     const trust = uncompared.includes(pointer) ? el("span.hint", "Not compared") : gauge(confidence);
     const point = () => sources.point(pointer);

@@ -83,7 +83,7 @@ export const silence = () => [
 export const warning = (notice) => el("div.notice.warn", message(notice.message));
 
 /** The service's own words. Any body that they quote from another server is folded away. */
-function message(text) {
+export function message(text) {
   const at = text.search(RAW);
   const own = at < 0 ? text : text.slice(0, at).replace(/[\s:[]+$/, ".");
   const words = own.split("`").map((part, index) => (index % 2 ? el("code", part) : part));

@@ -34,6 +34,7 @@ export const METHODS = {
   thinking: "The model's own thinking",
   thought_out_program: "Thinking, then a program",
   workflow: "Team of experts",
+  classifier: "The preset's classifier",
   code: "Code for the tests",
   turn: "Tool calls",
   thought_out_turn: "Thinking, then tool calls",
@@ -43,7 +44,13 @@ const LARGER = "larger_";
 export const methodName = (code) =>
   code.startsWith(LARGER) ? `${methodName(code.slice(LARGER.length))}, larger model` : wording(METHODS)(code);
 
-export const trialName = wording({ fast: "Fast trial", triage: "Reading the request", direct: "Direct reply" });
+export const trialName = wording({
+  fast: "Fast trial",
+  triage: "Sorting the request",
+  direct: "Direct reply",
+  confirm: "Confirming",
+  sift: "Searching the documents",
+});
 
 export const STAGES = {
   triage: "Sort the request",
@@ -78,6 +85,7 @@ export const fieldName = (path) => path.map((key) => (typeof key === "number" ? 
 
 export const routeReason = wording({
   requested: "The mode asks for it",
+  classifier: "The preset's classifier answered, with no call to the model",
   first_try: "A first try",
   scored: "One call read the answer",
   no_answer: "The trial gave no answer",
@@ -115,6 +123,9 @@ export const counted = (number, noun) => `${count(number)} ${noun}${number === 1
 
 /** Rounded down, and never a certainty. */
 export const percent = (chance) => (chance < 0.01 ? "under 1%" : `${Math.min(99, Math.floor(100 * chance + 1e-9))}%`);
+
+/** A measured share, rounded down. */
+export const share = (part) => `${Math.floor(1000 * part + 1e-6) / 10}%`;
 
 export const clock = (seconds) => (seconds < 60 ? `${Math.floor(seconds)} s` : duration(Math.floor(seconds)));
 
