@@ -3,6 +3,7 @@
 import random
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from statistics import fmean
 from typing import get_args
 
 from hdflow import Result
@@ -16,7 +17,7 @@ from hdflow_lab.evaluation.confidence import auroc, calibration_error
 from hdflow_worker import Policy, chance, profile_for, shipped_policy
 
 SPREAD = 0.7
-"""How far a weight is expected to lie from the shipped one."""
+"""How far, in log-odds, a feature of its usual size is expected to count for more or less than it does as shipped."""
 
 Weights = dict[str, float]
 Job = Sequence[RecordedScore]
@@ -75,10 +76,15 @@ def _fit(jobs: Sequence[Job], shipped: Weights) -> Weights:
     """A weight that the data say nothing of stays as it was shipped."""
     scores = [score for job in jobs for score in job]
     names = dict.fromkeys([*shipped, *(name for score in scores for name in score.features)])
-    priors = {name: Prior(shipped.get(name, 0), SPREAD) for name in names}
+    priors = {name: Prior(shipped.get(name, 0), SPREAD / _usual_size(name, scores)) for name in names}
     return regress(
         [Choice([score.features, {}], [score.right, not score.right], 1) for score in scores], priors
     ).weights
+
+
+def _usual_size(name: str, scores: Job) -> float:
+    sizes = [abs(size) for score in scores if (size := score.features.get(name))]
+    return max(1, fmean(sizes)) if sizes else 1
 
 
 def _cross_validated(jobs: Sequence[Job], shipped: Weights) -> list[Claim]:
