@@ -46,8 +46,10 @@ def methods_for(problem: str, prompt: Prompt, answer: AnswerType, options: Optio
     elif answer.options:
         suited = (CHAIN, CALCULATION, PLAIN, THINKING, WORKFLOW)
     elif givens(problem):
+        # With the equations handed to it, a SymPy program is the likeliest to be right, and a chain the least.
         suited = (ALGEBRA, CALCULATION, CHAIN, NARRATED, THINKING, WORKFLOW)
     else:
+        # A chain and a commented program share fewer mistakes than two programs do.
         suited = (CHAIN, NARRATED, CALCULATION, THINKING, WORKFLOW)
     surveyed = [_named(name) for name in options.survey or () if name not in SURVEY_GROUPS]
     return tuple(dict.fromkeys([*suited, *surveyed]))
