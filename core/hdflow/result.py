@@ -143,13 +143,13 @@ class Solution(Output):
     confidence: float | None = None
     """The estimated chance, from 0 to 1, that the answer is right. Null where there is no basis for one."""
     fields: dict[str, FieldResult] = Field(default_factory=dict)
-    """For a record: each value that is no object or list, or is an empty one, by JSON Pointer."""
+    """For a record: each value's `confidence`, `alternatives` and `evidence`, by JSON Pointer."""
     evidence: list[Evidence] = Field(default_factory=list)
-    """Where the documents state the answer."""
+    """Where the documents state the answer: `document`, `start`, `end` and `quote`."""
     found: bool | None = None
-    """With `documents`: false if they do not hold the answer. `answer` is then null, and `confidence` is the no's."""
+    """False if `documents` do not hold the answer. `answer` is then null, and `confidence` is the chance of that."""
     decision: Growing[Literal["accept", "review"]] | None = None
-    """Where the request has `min_confidence`, or its preset a `precision`."""
+    """Whether to use the answer or have a person see it, given `min_confidence` or a preset's `precision`."""
     preset: str | None = None
     """The preset that answered."""
     preset_version: int | None = None

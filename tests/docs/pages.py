@@ -12,5 +12,9 @@ def tokens(page):
     return MarkdownIt("commonmark").enable("table").parse(page.read_text())
 
 
+def blocks(page):
+    return [token for token in tokens(page) if token.type == "fence"]
+
+
 def name(page):
     return page.relative_to(ROOT).as_posix()

@@ -64,7 +64,8 @@ def metrics(*packages):
     lines = []
     for node in nodes:
         match node:
-            case ast.Call(ast.Name("Counter" | "Gauge" | "Histogram"), [ast.Constant(name), about, *rest]):
+            case ast.Call(ast.Name("Counter" | "Gauge" | "Histogram" as kind), [ast.Constant(name), about, *rest]):
+                name = f"{name.removesuffix('_total')}_total" if kind == "Counter" else name
                 labels = "".join(f"{{{','.join(ast.literal_eval(each))}}}" for each in rest)
                 lines.append(f"- `{name}{labels}`: {ast.literal_eval(about)}\n")
     return "".join(sorted(lines))

@@ -3,7 +3,8 @@
 - A block with `title="NAME"` after its language is a file of that name. `presets.yaml` is the gateway's presets.
 - A Python block that imports any but the standard library and `AT_HAND` needs a third party's client. It belongs in
   docs/openai.md, whose examples `.ci/clients` runs.
-- A shell block is run if it calls curl. Its commands that would set a service up do nothing.
+- A shell block is run if it calls curl. Its commands that would set a service up do nothing, and test_commands.py
+  checks their flags.
 - Whatever host an example names, it reaches the test's own servers.
 """
 
@@ -17,7 +18,7 @@ import sys
 import pytest
 
 from hdflow import AsyncClient, Client
-from tests.docs.pages import PAGES, name, tokens
+from tests.docs.pages import PAGES, blocks, name
 from tests.support.waiting import TIMEOUT_S
 
 AT_HAND = re.compile(r"hdflow(_\w+)?|httpx|openai|pandas|pydantic")
@@ -28,10 +29,6 @@ SETTING_UP = ("docker", "hdflow", "kubectl", "make", "pip")
 # In a transcript, a command follows the prompt and goes on after a backslash.
 TYPED = re.compile(r"^\$ ((?:.*\\\n)*.*)", re.MULTILINE)
 SAMPLES = {"integer": 42, "number": 42, "string": "42", "boolean": True}
-
-
-def blocks(page):
-    return [token for token in tokens(page) if token.type == "fence"]
 
 
 def language(block):
@@ -120,3 +117,4 @@ def test_a_pages_examples_run(page, make_stack, tmp_path, monkeypatch):
     # A stream reports a failure with status 200.
     results = [stack.client.get(key.rpartition(":")[2]) for key in stack.redis.keys("*:job:*")]
     assert [result.error for result in results if result.error] == []
+    assert [result.warnings for result in results if result.answer is None] == []
