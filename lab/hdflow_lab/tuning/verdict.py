@@ -41,7 +41,7 @@ def verdict(summaries: dict[str, Summary]) -> Verdict:
 def _faults(summaries: dict[str, Summary]) -> Iterator[str]:
     for name in (BASE, TUNED):
         if name not in summaries:
-            yield f"Give the same command with --{name}."
+            yield f"The results so far are kept. Give the same command with --{name}."
             return
     for name, summary in summaries.items():
         if summary.pending or summary.problems != summaries[TUNED].problems:
