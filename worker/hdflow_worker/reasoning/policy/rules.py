@@ -30,9 +30,9 @@ class MethodRules(Part):
     trust: Weight
     """Added to the score of a candidate that the method gave."""
     skill: Positive
-    """How often it is right where trials disagree, as a multiple of how often a draft is."""
+    """How often it is right where trials disagree, as a multiple of how often a quick trial is."""
     cost: Positive
-    """Its tokens, as a multiple of a draft's."""
+    """Its tokens, as a multiple of a quick trial's."""
     tokens: Positive | None = None
     """Its usual tokens, if they were measured."""
     logprob: float | None = None
@@ -40,7 +40,8 @@ class MethodRules(Part):
 
 
 class CandidateWeights(Part):
-    """A candidate's score."""
+    """A candidate's score. Its votes, and their distinct methods and kinds, count by their logarithms. Its trials'
+    length and log-probability count against their methods' usual ones."""
 
     votes: Weight
     methods: Weight
@@ -54,6 +55,7 @@ class CandidateWeights(Part):
     lone_thinking: Weight = 0
     """Thinking that sides with no other trial."""
     small_model: Weight
+    """For the larger model: the chance that the small one gave it."""
 
 
 class NoneWeights(Part):
@@ -64,13 +66,15 @@ class NoneWeights(Part):
     disagreement: Weight
     """Methods that disagree mark a hard problem, even once most of them agree."""
     blanks: Weight
+    """Trials that gave no answer."""
     length: Weight
     choices: Weight
+    """1 over the number of options."""
     small_model: Weight
 
 
 class GainWeights(Part):
-    """The log-odds that one more draft turns a wrong answer into a right one."""
+    """The log-odds that one more quick trial turns a wrong answer into a right one."""
 
     base: Weight
     doubt: Weight
@@ -86,7 +90,7 @@ class Rules(Part):
     model: str | None = None
     """The model that they were fitted to."""
     worth: Positive
-    """How many drafts a right answer is worth, at medium effort."""
+    """How many quick trials a right answer is worth, at medium effort."""
     candidate: CandidateWeights
     none: NoneWeights
     gain: GainWeights
@@ -113,7 +117,7 @@ class Policy(Part):
     pass_up_below: Chance
     """The confidence under which a problem goes to the larger model."""
     drafts_before_keeping: int = Field(0, ge=0)
-    """Where there is a larger model, the drafts that are made before an answer is kept from it."""
+    """Where there is a larger model, the trials that are made before an answer is kept from it."""
     small: Rules
     larger: Rules
     scores: dict[ScoredKind, dict[str, Weight]] | None = None
