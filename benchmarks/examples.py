@@ -55,7 +55,7 @@ def receipt_figures(name: str, pairs: Sequence[tuple[Problem, Result]]) -> list[
 async def receipts(data: Data, flags: argparse.Namespace) -> None:
     whole = [each for each in shuffled(sroie.load(data, "all"), flags.seed) if len(json.loads(each.answer or "")) == 4]
     rows, test = whole[: flags.rows or 150], whole[-flags.test :]
-    async with preset(flags.model_url, flags.callers, **sroie.INPUTS) as task:
+    async with preset(flags.model_url, flags.callers, max_tokens=flags.max_tokens, **sroie.INPUTS) as task:
         before = await task.solve(test, **MEASURED) if flags.before else []
         task.learn(rows)
         after = await task.solve(test, **MEASURED)
@@ -88,7 +88,10 @@ async def reasoning(data: Data, flags: argparse.Namespace) -> None:
     subjects = {f"deepmind_math/{module}" for module in MODULES}
     problems = shuffled((each for each in deepmind_math.load(data, "test") if each.subject in subjects), flags.seed)
     served, test = problems[: flags.rows or 200], problems[-flags.test :]
-    async with preset(flags.model_url, flags.callers, precision=None) as task, Sandbox() as sandbox:
+    async with (
+        preset(flags.model_url, flags.callers, max_tokens=flags.max_tokens, precision=None) as task,
+        Sandbox() as sandbox,
+    ):
         await task.solve(served)
         runs = {"before": await task.solve(test, **MEASURED)}
         task.learn()
@@ -112,6 +115,7 @@ def main() -> None:
     parser.add_argument("--rows", type=int, help="To learn from. Else 150 receipts, or 200 problems.")
     parser.add_argument("--test", type=int, default=100)
     parser.add_argument("--before", action="store_true")
+    parser.add_argument("--max-tokens", type=int, help="For each job.")
     parser.add_argument("--callers", type=int, default=8)
     parser.add_argument("--seed", type=int, default=0, help="Chooses the rows.")
     flags = parser.parse_args()

@@ -13,6 +13,7 @@ Without --model-url the engine is a mock that is never right, so the classifier 
 
 import asyncio
 import json
+import os
 import random
 import statistics
 import subprocess
@@ -89,7 +90,8 @@ async def preset(model_url: str | None, callers: int = CALLERS, **fields: object
     with TemporaryDirectory() as folder, nullcontext(model_url) if model_url else rig.mock_engine(tokens=8) as url:
         presets = Path(folder, "presets.json")
         presets.write_text(json.dumps({"presets": {"task": {"learn": True, "precision": PRECISION, **fields}}}))
-        with rig.service(url, presets=presets, default_timeout_s=7200) as service:
+        key = os.environ.get("HDFLOW_MODEL_API_KEY", "")
+        with rig.service(url, presets=presets, model_api_key=key, default_timeout_s=7200) as service:
             async with rig.session(rig.KEY) as http:
                 yield Preset(service, http, Path(folder), callers)
 
@@ -166,10 +168,10 @@ async def shift(train: list[Problem], test: list[Problem], model_url: str | None
     new_topics = set(random.Random(0).sample(train[0].inputs["labels"], 19))
     old, new = ([each for each in train if (each.answer in new_topics) == is_new] for is_new in (False, True))
     runs = []
-    for share in (1, 0.5, 0.25, 0):
+    for share in (1, 0.25):
         async with preset(model_url, audit=1, **train[0].inputs) as task:
-            task.learn(old[:2000])
-            traffic = shuffled(new[: round(1000 * share)] + old[2000:][: round(1000 * (1 - share))], 0)
+            task.learn(old[:1500])
+            traffic = shuffled(new[: round(1000 * share)] + old[1500:][: round(1000 * (1 - share))], 0)
             for problem in traffic:
                 [result] = await task.solve([problem])
                 await task.call(f"/solve/{result.id}/feedback", {"answer": problem.answer})
@@ -183,12 +185,12 @@ async def shift(train: list[Problem], test: list[Problem], model_url: str | None
 async def speed(train: list[Problem], test: list[Problem], model_url: str | None) -> None:
     async with preset(model_url, **train[0].inputs) as task:
         worker, roles = psutil.Process(task.service.worker.child.pid), task.service[:3]
-        await task.solve(test[:32], metadata=held_out("eval"))
+        await task.solve(test[:16], metadata=held_out("eval"))
         before = worker.memory_info().rss
         task.learn(train[:3000])
         began, used = time.monotonic(), rig.cpu_s(*roles)
-        await task.solve(test[:2000])
-        rate, cpu_ms = 2000 / (time.monotonic() - began), (rig.cpu_s(*roles) - used) / 2
+        await task.solve(test)
+        rate, cpu_ms = len(test) / (time.monotonic() - began), 1000 * (rig.cpu_s(*roles) - used) / len(test)
         waits = [(await task.solve([problem]))[0].timing.total_s or 0 for problem in test[:100]]
         added = (worker.memory_info().rss - before) / 2**20
     headings = "Requests a second", "Processor time for each", "Median time, alone", "Added to the worker"
