@@ -44,10 +44,17 @@ def test_a_preset_fills_in_what_the_request_leaves_out(tmp_path, fields, expecte
     assert (job.pool, request.mode, request.effort, request.options.trials, request.options.python) == expected
 
 
-@pytest.mark.parametrize("word", ["on", "off", "auto"])
-def test_thinking_needs_no_quotes(tmp_path, word):
+@pytest.mark.parametrize(
+    ("word", "meant"), [("on", "on"), ("off", "off"), ("auto", "auto"), ("yes", "on"), ("No", "off"), ("true", "on")]
+)
+def test_thinking_needs_no_quotes(tmp_path, word, meant):
     settings = settings_with(tmp_path, presets=f"presets: {{a: {{thinking: {word}}}}}")
-    assert admit(SolveRequest(problem="x", model="a"), None, settings).request.thinking == word
+    assert admit(SolveRequest(problem="x", model="a"), None, settings).request.thinking == meant
+
+
+@pytest.mark.parametrize(("word", "meant"), [("yes", True), ("no", []), ("false", [])])
+def test_yes_and_no_name_no_account_to_share_with(tmp_path, word, meant):
+    assert settings_with(tmp_path, presets=f"presets: {{a: {{shared: {word}}}}}").catalog.presets["a"].shared == meant
 
 
 def test_an_unknown_model_is_refused_with_the_known_ones(tmp_path):

@@ -27,6 +27,7 @@ NOT_THE_TASK = {
     *("learn", "audit", "shared", "publishers"),
 }
 """They may change under a certified threshold."""
+SWITCHES = {"yes": True, "on": True, "true": True, "no": False, "off": False, "false": False}
 
 
 class Preset(Terms, SolveRequest):
@@ -52,11 +53,12 @@ class Preset(Terms, SolveRequest):
     @field_validator("thinking", mode="before")
     @classmethod
     def _as_a_word(cls, value: object) -> object:
-        return ("on" if value else "off") if isinstance(value, bool) else value
+        return {True: "on", False: "off", None: value}[SWITCHES.get(str(value).lower())]
 
     @field_validator("shared", "publishers", mode="before")
     @classmethod
     def _as_a_list(cls, value: object) -> object:
+        value = SWITCHES.get(str(value).lower(), value)
         return [value] if isinstance(value, str) else [] if value is False else value
 
     @field_validator("policy", mode="before")
