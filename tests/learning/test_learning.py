@@ -114,6 +114,20 @@ def test_it_carries_on_after_a_stop(service, learn):
     assert len(stack.engine.requests) == status(stack)["versions"][0]["held_out"] - 12 + 10
 
 
+def test_answers_from_before_a_stop_never_certify_another_model(service, learn):
+    stack = service(labels=None, mode="fast")
+    rows = [(f"{text}?", "42") for text, _ in tickets(60)]
+    stack.engine.script(default=["FINAL ANSWER: 42"] * 8 + [Reply("Broken.", status=400)])
+    learn(stack, rows, "--concurrency", "1", says="Broken.")
+    stack.workers[0].stop()
+    stack.engine.model = "another"
+    stack.engine.script(default="FINAL ANSWER: 42")
+    stack.add_worker()
+    learn(stack, says="begin anew")
+    learn(stack)
+    assert status(stack)["versions"][0]["models"] == ["another"]
+
+
 def test_a_job_keeps_the_version_that_it_began_with(service, learn):
     stack = service(labels=None, mode="fast")
     learn(stack, [("invoice?", "1")])

@@ -6,6 +6,7 @@ from statistics import fmean
 
 from hdflow.certifying import RISK, Certificate, Claim, certify, curve, rows_needed
 from hdflow.learning import HELD_OUT_SHARE, Point, Row, Version
+from hdflow_lab.errors import LabError
 from hdflow_lab.learning.marking import Mark, Marker
 
 USUAL_PRECISION = 0.95
@@ -14,6 +15,7 @@ CLASSIFIERS_RISK = 0.8 * RISK
 """A classifier's threshold and the model's are two claims, which share the risk."""
 TRYOUT_ROWS = 50
 CURVE_POINTS = 50
+LARGER_MODELS_RUNG = 3
 
 
 async def assess(id: str, rows: Sequence[Row], has_classifier: bool, marker: Marker) -> tuple[Version, list[Mark]]:
@@ -35,6 +37,7 @@ async def assess(id: str, rows: Sequence[Row], has_classifier: bool, marker: Mar
         asked |= await ask("Asking the model", [at for at in doubted if at not in asked])
     else:
         asked = {}
+    _require_one_model([*asked.values()], marker)
     second = certify(_claims([*asked.values()]), precision, RISK - CLASSIFIERS_RISK if has_classifier else RISK)
 
     marks = [asked.get(at) or classified[at] for at in range(len(rows))]
@@ -55,6 +58,13 @@ def is_better(these: Sequence[Mark], those: Sequence[Mark]) -> bool:
     """On the same rows, and by more than a standard error, so that a row or two of luck decides nothing."""
     changes = [one.is_right - other.is_right for one, other in zip(these, those, strict=True)]
     return sum(changes) > math.sqrt(sum(map(abs, changes)))
+
+
+def _require_one_model(marks: Sequence[Mark], marker: Marker) -> None:
+    """Or one model's answers, from before a stop, would certify the next."""
+    if len(models := {mark.model for mark in marks if mark.model and mark.rung != LARGER_MODELS_RUNG}) > 1:
+        marker.progress.forget()
+        raise LabError(f"Both {' and '.join(sorted(models))} have answered. Give the same command to begin anew.")
 
 
 def _claims(marks: Sequence[Mark]) -> list[Claim]:

@@ -22,6 +22,7 @@ class Mark(BaseModel):
     """None for an answer that no threshold could accept."""
     tokens: int = 0
     model: str | None = None
+    rung: int | None = None
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,7 @@ class Marker:
             is_right, tokens = await self._is_right(row, result), result.usage.completion_tokens
             # Where the model fails, the classifier's answer stands in, and its confidence is on another scale.
             confidence = None if ask_model and result.rung == 0 else Rule.claim_of(result)
-            mark = Mark(is_right=is_right, confidence=confidence, tokens=tokens, model=result.model)
+            mark = Mark(is_right=is_right, confidence=confidence, tokens=tokens, model=result.model, rung=result.rung)
             return mark.model_dump_json().encode()
 
         async def mark(row: Row) -> Mark:

@@ -24,6 +24,9 @@ class Progress:
         self._database.execute("INSERT OR REPLACE INTO done VALUES (?, ?)", [digest, outcome])
         return outcome
 
+    def forget(self) -> None:
+        self._database.execute("DELETE FROM done")
+
 
 @contextmanager
 def progress_of(*run: object) -> Iterator[Progress]:
