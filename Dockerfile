@@ -42,7 +42,7 @@ CMD ["gateway"]
 FROM role-packages AS worker-packages
 RUN pip --python /opt/venv install --no-cache-dir --constraint constraints.txt '.[learn]'
 
-# A preset's embedder is downloaded into the home folder. This image can also run `hdflow learn`.
+# A preset's embedder is downloaded into the home folder. This image can also run `hdflow learn --sandbox-url`.
 FROM base AS worker
 COPY --from=worker-packages /opt/venv /opt/venv
 USER 10001:10001

@@ -30,6 +30,7 @@ def learn(
     url: Url = None,
     api_key: Annotated[str | None, flag(SERVICE, "Its key. Else HDFLOW_API_KEY.", "KEY")] = None,
     concurrency: Concurrency = 16,
+    sandbox_url: Annotated[str | None, flag(SERVICE, "Grade in this sandbox, and start none.", "URL")] = None,
     restore: Annotated[int | None, flag(INSTEAD, "Put an earlier version back in use.", "VERSION", min=1)] = None,
     export: Annotated[Path | None, flag(INSTEAD, "Write every row, as JSON Lines.", "FILE")] = None,
     delete: Annotated[list[str] | None, flag(INSTEAD, "Delete a row.", "ID")] = None,
@@ -63,7 +64,7 @@ def learn(
         else:
             with needs("learn"):
                 from hdflow_lab.problem_file import FIELDS
-            await _learn(service, file, layout(column, sheet, FIELDS), url, api_key, concurrency)
+            await _learn(service, file, layout(column, sheet, FIELDS), url, api_key, concurrency, sandbox_url)
 
     asyncio.run(_at_service(act, preset, url, api_key))
 
@@ -97,6 +98,7 @@ async def _learn(
     url: str,
     api_key: str | None,
     concurrency: int,
+    sandbox_url: str | None,
 ) -> None:
     with needs("learn"):
         from hdflow import AsyncClient
@@ -118,7 +120,8 @@ async def _learn(
         await service.add(examples)
         steps.console.print(printable(f"Stored {len(examples):,} rows of {file}"))
     with progress_of(url, api_key, preset.name) as progress:
-        async with AsyncClient(url, api_key) as client, Sandbox() as sandbox:
+        sandbox = Sandbox(sandbox_url, os.environ.get("HDFLOW_SANDBOX_TOKEN"))
+        async with AsyncClient(url, api_key) as client, sandbox:
             outcome = await publishing.learn(service, Marker(preset, client, sandbox, steps, progress))
     for line in report(outcome, preset):
         _say(line)
