@@ -1,5 +1,7 @@
 """Feedback, the review queue, and audits."""
 
+from types import SimpleNamespace
+
 import pytest
 
 from hdflow import APIError
@@ -123,3 +125,32 @@ def test_complaints_and_corrections_teach_but_never_certify(service, learn):
     learn(stack)
     assert status(stack)["versions"][0]["held_out"] == held_out
     assert stack.client.solve("van depot van depot 99", model="tickets").answer == "billing"
+
+
+def test_feedback_out_of_turn_certifies_nothing_until_the_queue_reaches_it(service, learn, monkeypatch):
+    monkeypatch.setattr("hdflow_worker.learning.lesson.random", SimpleNamespace(random=lambda: 0))
+    stack = service(labels=["billing", "other"], precision=0.7)
+    texts = dict(tickets(36))
+    jobs = {stack.client.solve(text, model="tickets").id: label == "billing" for text, label in texts.items()}
+    for praised in filter(jobs.get, jobs):
+        stack.client.feedback(praised, correct=True)
+    assert "review queue" in learn(stack, [("invoice", "billing"), ("fee", "billing"), ("tax bill", "billing")])
+    assert not status(stack)["accepting"]
+
+    for item in waiting(stack)["items"][1:]:
+        stack.client.feedback(item["id"], answer="other")
+    learn(stack)
+    assert status(stack)["versions"][0]["held_out"] >= 36, "the one that was skipped counts too"
+
+
+def test_a_files_row_is_corrected_only_by_a_publisher_and_in_one_preset(service):
+    stack = service(accounts=True, shared=True, publishers=["ann"], others={"twin": {"learn": True}})
+
+    def add(preset):
+        stack.http.post(f"/presets/{preset}/rows", json={"rows": [{"problem": "a", "answer": "billing"}]})
+        return f"/solve/{stack.http.get(f'/presets/{preset}/rows').json()['items'][0]['id']}/feedback"
+
+    path, said = add("tickets"), {"answer": "account"}
+    assert stack.http.post(path, json=said, headers={"Authorization": "Bearer bob"}).status_code == 403
+    assert stack.http.post(path, json=said).status_code == 200
+    assert "twin" in stack.http.post(add("twin"), json=said).json()["error"]["message"]

@@ -128,6 +128,8 @@ class Example(BaseModel):
     problem: str = Field(pattern=r"\S")
     documents: Documents | None = None
     answer: JsonValue
+    may_certify: bool = True
+    """False for one that was chosen, such as a correction, and not drawn at random. It then only teaches."""
 
     def as_row(self) -> Row:
         """The same text always makes the same row, so sending it again corrects its answer."""
@@ -136,7 +138,7 @@ class Example(BaseModel):
             id=f"row-{digest[:20]}",
             problem=self.problem,
             documents=self.documents or [],
-            is_held_out=int(digest[-8:], 16) < HELD_OUT_SHARE * 16**8,
+            is_held_out=self.may_certify and int(digest[-8:], 16) < HELD_OUT_SHARE * 16**8,
             feedback=Feedback(answer=self.answer),
         )
 

@@ -18,6 +18,8 @@ FEWEST_HELD_OUT, MOST_HELD_OUT = 10, 2000
 TWIN_SIMILARITY, TWIN_OVERLAP = 0.85, 0.8
 MOST_UNLIKE_NEIGHBOURS = 50
 SAMPLE_FOR_BOILERPLATE = 200
+MOST_SKIPPED = 0.05
+"""The share of the random sample that reviewers may pass over. Each such row counts as a mistake."""
 
 
 class Split(NamedTuple):
@@ -36,6 +38,20 @@ def is_usable(row: Row, has_labels: bool) -> bool:
     served = row.served
     is_solution = served and served.route == "slow" and served.verified_by and served.explanation
     return bool(is_solution) and not (has_labels or row.is_held_out)
+
+
+def by_review(rows: Sequence[Row], certify_from: float) -> tuple[set[str], set[str]]:
+    """Divides the ids of the jobs that were drawn to certify: those that reviewers have worked through, and the rest.
+
+    Feedback that comes out of turn, such as praise or a complaint, was chosen for the answer, and so is no fair sample.
+    """
+    drawn = [row for row in rows if row.served and row.is_held_out and row.created_at >= certify_from]
+    skipped = reached = 0
+    for count, row in enumerate(drawn, 1):
+        skipped += not row.feedback
+        if row.feedback and skipped <= MOST_SKIPPED * count:
+            reached = count
+    return {row.id for row in drawn[:reached]}, {row.id for row in drawn[reached:]}
 
 
 def split(rows: Sequence[Row], vectors: Vectors, certify_from: float) -> Split:
@@ -57,9 +73,11 @@ def split(rows: Sequence[Row], vectors: Vectors, certify_from: float) -> Split:
             spent.update([at, *twins])
     if len(held_out) < FEWEST_HELD_OUT:
         held_out, spent = [], set()
-    return Split(
-        [at for at, row in enumerate(rows) if at not in spent and (row.is_labelled or not row.feedback)], held_out
-    )
+    return Split([at for at, row in enumerate(rows) if at not in spent and _can_teach(row)], held_out)
+
+
+def _can_teach(row: Row) -> bool:
+    return row.is_labelled or not (row.feedback or row.is_held_out)
 
 
 def kept_to_certify(rows: Sequence[Row], vectors: Vectors, has_labels: bool, certify_from: float) -> set[int]:

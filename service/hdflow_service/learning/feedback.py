@@ -13,6 +13,7 @@ from hdflow.settings.presets import Preset
 from hdflow_service.caller import Caller, CurrentCaller
 from hdflow_service.errors import Refusal
 from hdflow_service.guard import guarded_router, refusals
+from hdflow_service.learning.owners import require_publisher
 
 router = guarded_router("Presets")
 
@@ -37,6 +38,8 @@ async def give_feedback(id: str, body: Feedback, caller: CurrentCaller) -> Respo
         raise Refusal(422, "invalid_value", "Give correct, as true or false, or else the right answer.", "correct")
     name, row = await _find(id, caller)
     preset = caller.presets.presets[name]
+    if not row.served:
+        require_publisher(name, preset, caller.identity)
     feedback = _settled(body, row, preset)
     await caller.shelf(name).give_feedback(row, feedback, preset.precision)
     recorded = Recorded(id=id, correct=feedback.correct, answer=feedback.answer)
@@ -45,9 +48,13 @@ async def give_feedback(id: str, body: Feedback, caller: CurrentCaller) -> Respo
 
 async def _find(id: str, caller: Caller) -> tuple[str, Row]:
     names = [name for name, preset in caller.presets.presets.items() if preset.takes_examples]
-    for name, rows in zip(names, await asyncio.gather(*(caller.shelf(name).rows([id]) for name in names)), strict=True):
-        if rows:
-            return name, rows[0]
+    kept = await asyncio.gather(*(caller.shelf(name).rows([id]) for name in names))
+    found = {name: row for name, rows in zip(names, kept, strict=True) for row in rows}
+    if len(found) > 1:  # A row from a file is named by its text.
+        message = f"Both {' and '.join(found)} have this row. Correct it in its file, and run `hdflow learn`."
+        raise Refusal(422, "invalid_value", message, "id")
+    if found:
+        return found.popitem()
     status = (await caller.read(id)).status
     cause = f"it is {status}"
     if status == "succeeded":

@@ -3,6 +3,7 @@
 from hdflow.settings.accounts import UNNAMED
 from hdflow.settings.presets import Preset
 from hdflow_service.access import ANYONE, Identity
+from hdflow_service.errors import Refusal
 
 
 def shelf_name(name: str, preset: Preset, caller: Identity) -> str:
@@ -15,6 +16,11 @@ def may_publish(preset: Preset, caller: Identity) -> bool:
     if preset.publishers is not None:
         return caller.account in preset.publishers
     return caller.tenant == ANYONE or not _shares(preset, caller)
+
+
+def require_publisher(name: str, preset: Preset, caller: Identity) -> None:
+    if not may_publish(preset, caller):
+        raise Refusal(403, "not_a_publisher", f"This key's account is not among the `publishers` of {name}.")
 
 
 def _shares(preset: Preset, caller: Identity) -> bool:

@@ -6,14 +6,16 @@ from typing import Annotated, Any
 from fastapi import Query, Request, Response
 from pydantic_core import to_json
 
-from hdflow.learning import FORMAT, Examples, Page, PresetStatus, ReviewItem, Row, Version
+from hdflow.learning import FORMAT, Example, Examples, Page, PresetStatus, ReviewItem, Row, Version
+from hdflow.material import texts_by_name
 from hdflow.role import Envelope
+from hdflow.settings import GatewaySettings
 from hdflow.settings.operator_file import folded
 from hdflow.store import Shelf
 from hdflow_service.caller import Caller, CurrentCaller
 from hdflow_service.errors import Refusal, shown
 from hdflow_service.guard import guarded_router, refusals
-from hdflow_service.learning.owners import may_publish
+from hdflow_service.learning.owners import require_publisher
 from hdflow_service.learning.status import status_of
 
 MOST_DATA_BYTES = 128 * 2**20
@@ -58,10 +60,7 @@ async def add_rows(name: str, body: Examples, caller: CurrentCaller) -> Response
     shelf, preset = _to_teach(name, caller), caller.presets.presets[folded(name)]
     rows = {}
     for at, example in enumerate(body.rows):
-        if len(example.problem) > (most := caller.settings.max_problem_chars):
-            raise Refusal(
-                422, "string_too_long", f"rows.{at}.problem may have {most} characters.", f"rows.{at}.problem"
-            )
+        _require_answerable(example, f"rows.{at}", caller.settings)
         try:
             example.answer = preset.form.fitted(example.answer, example.documents)
         except ValueError as fault:
@@ -120,6 +119,17 @@ async def restore(name: str, number: int, caller: CurrentCaller) -> PresetStatus
     return status
 
 
+def _require_answerable(example: Example, place: str, settings: GatewaySettings) -> None:
+    """A held-out row that no job may carry would stop every `hdflow learn`."""
+    documents = texts_by_name(example.documents or []).values()
+    for field, length, most in (
+        (f"{place}.problem", len(example.problem), settings.max_problem_chars),
+        (f"{place}.documents", sum(map(len, documents)), settings.max_document_chars),
+    ):
+        if length > most:
+            raise Refusal(422, "string_too_long", f"{field} may have {most} characters.", field)
+
+
 def _known(name: str, caller: Caller) -> str:
     if folded(name) not in caller.presets.presets:
         known = ", ".join(caller.presets.presets) or "none: --presets gives it some"
@@ -129,8 +139,7 @@ def _known(name: str, caller: Caller) -> str:
 
 def _to_change(name: str, caller: Caller) -> Shelf:
     name = _known(name, caller)
-    if not may_publish(caller.presets.presets[name], caller.identity):
-        raise Refusal(403, "not_a_publisher", f"This key's account is not among the `publishers` of {name}.")
+    require_publisher(name, caller.presets.presets[name], caller.identity)
     return caller.shelf(name)
 
 
