@@ -30,8 +30,8 @@ def json_gold(fields: Mapping[str, Any], inputs: Inputs) -> str | None:
     """The row's answer as JSON, if it is an object, or a list that is more than a row of words. Raises `ValueError`."""
     given, schema = fields.get("answer"), inputs.get("answer_schema")
     if given is None:
-        typed = {name: _typed(name, fields[at], kinds) for at, (name, kinds) in columns(inputs).items() if at in fields}
-        return dumped(typed) if typed else None
+        values = {name: typed(name, fields[at], kinds) for at, (name, kinds) in columns(inputs).items() if at in fields}
+        return dumped(values) if values else None
     value = structure_in(given) if isinstance(given, str) else given
     has_objects = isinstance(value, list) and any(isinstance(item, dict) for item in value)
     if isinstance(value, dict) or (isinstance(value, list) and (schema or has_objects)):
@@ -63,7 +63,8 @@ def other_answers(fields: Mapping[str, Any]) -> tuple[str, ...]:
     return tuple(each.strip() if isinstance(each, str) else dumped(each) for each in others)
 
 
-def _typed(name: str, cell: Any, kinds: list[str | None]) -> Any:
+def typed(name: str, cell: Any, kinds: list[str | None]) -> Any:
+    """A cell's text as one of these JSON types. Raises `ValueError`."""
     if not isinstance(cell, str):
         return cell
     value: Any = cell.strip()

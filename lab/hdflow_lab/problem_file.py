@@ -51,12 +51,16 @@ def read_problems(
 
     `shared` is sent with every row that has no such column, and so says what form its answer has.
     """
-    rows = read_rows(path, "problem", layout)
+    return problems_in(read_rows(path, "problem", layout), path.name, graded=graded, shared=shared)
+
+
+def problems_in(rows: list[Row], file_name: str, *, graded: bool = True, shared: Inputs = NO_INPUTS) -> list[Problem]:
+    """One for each row."""
     amounts = ["answer", *(name for name, column in golds.columns(shared).items() if "string" not in column.kinds)]
     unclear_marks = _unclear_marks(rows, amounts)
     problems, faults = [], []
     for row in rows:
-        origin = f"{path.name}, line {row.line}"
+        origin = f"{file_name}, line {row.line}"
         try:
             problems.append(problem := _problem(row.fields, origin, shared, graded=graded))
             if row.in_table:

@@ -55,6 +55,30 @@ def test_rows_outlive_redis_and_can_be_exported_and_deleted(service, learn, tmp_
         assert stack.client.solve("parcel courier late box", model="tickets").preset_version is None
 
 
+def test_an_export_reads_back_and_its_corrections_only_teach(service, learn):
+    stack = service()
+
+    def kept():
+        items = stack.http.get("/presets/tickets/rows").json()["items"]
+        return [(row["problem"], row["feedback"]["answer"], row["is_held_out"]) for row in items]
+
+    learn(stack, tickets(12))
+    from_file, corrections = kept(), tickets(12, seed=1)
+    for text, label in corrections:
+        stack.client.feedback(stack.client.solve(text, model="tickets").id, answer=label)
+    stack.client.solve("never reviewed", model="tickets")
+    stack.client.feedback(stack.client.solve("another task", model="tickets", labels=["a", "b"]).id, answer="a")
+    for flags in (["--export", "rows.jsonl"], ["--delete-all"], ["rows.jsonl"]):
+        learn(stack, (), *flags)
+    assert kept() == [*from_file, *((text, label, False) for text, label in corrections)]
+
+
+def test_a_row_that_no_job_could_carry_is_refused(service):
+    rows = [{"problem": "a", "documents": ["x" * 11], "answer": "billing"}]
+    reply = service(settings={"max_document_chars": 10}).http.post("/presets/tickets/rows", json={"rows": rows})
+    assert reply.json()["error"]["param"] == "rows.0.documents"
+
+
 def test_at_the_limit_labelled_rows_stay_and_the_oldest_others_go(service):
     stack = service(settings={"max_learnt_mb": 1}, mode="fast")
 

@@ -38,7 +38,8 @@ class Form:
                 with suppress(ValueError):
                     answer = from_json(answer, allow_inf_nan=False)
             if fault := next(self.validator.iter_errors(answer), None):
-                raise ValueError(f"does not fit the schema: {fault.message[:200]}")
+                place = "".join(f"/{part}" for part in fault.instance_path)
+                raise ValueError(f"does not fit the schema{place and f' at {place[:100]}'}: {fault.message[:200]}")
             return answer
         if not (text := as_text(answer)).strip():
             raise ValueError("is blank")
