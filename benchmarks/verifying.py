@@ -29,8 +29,6 @@ from hdflow_worker import verdict_in, without_markers, without_thinking
 from hdflow_worker.reasoning import Prompts
 from hdflow_worker.reasoning.runtime.profiles import GENERAL
 
-CANDIDATES = sorted(str(folder) for folder in Path(__file__).with_suffix("").iterdir())
-
 
 @dataclass(frozen=True)
 class Worked:
@@ -112,7 +110,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("runs", nargs="+", type=Path, help="folders of hdflow eval")
     parser.add_argument("--url", default="http://127.0.0.1:8000", help="the service")
-    parser.add_argument("--prompts", nargs="+", default=["built-in", *CANDIDATES])
+    parser.add_argument("--prompts", nargs="+", default=["built-in", "paper"])
     parser.add_argument("--answers", type=int, default=24)
     parser.add_argument("--call-tokens", type=int, default=320, help="the most tokens in a verdict")
     asyncio.run(main(parser.parse_args()))
