@@ -1,10 +1,12 @@
 """Finds where the caller's texts state a value."""
 
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
+from itertools import groupby
 from typing import Any
 
 from hdflow.result import Evidence
@@ -25,8 +27,12 @@ NUMERAL = re.compile(r"(?<![\d.,])\d+(?:[.,]\d+)*|(?<=[^\W\d][.,])\d+(?:[.,]\d+)
 SPACED = re.compile(r"(?<![\d.,])\d{1,3}(?:[ '\xa0]\d{3})+(?:[.,]\d+)?(?!\d)")
 """`2 100` may be one number or two."""
 IN_WORDS = re.compile(
-    rf"\b(?:{'|'.join(sorted(SPELT, key=len, reverse=True))})\b|\d[\d.,]* ?(?:k|m|bn|\w+illion|thousand)\b", re.I
+    rf"\b(?:{'|'.join(sorted(SPELT, key=len, reverse=True))})\b"
+    r"|(?<!\d)(?<!\d[.,])\d(?:[.,]?\d)*+ ?(?:k|m|bn|[a-z]{1,5}illion|thousand)\b",
+    re.IGNORECASE,
 )
+IS_SPACELESS = re.compile(f"[{SPACELESS}]")
+NUMBER_BEFORE, NUMBER_AFTER = re.compile(r"\d[.,]?\Z"), re.compile(r"[.,]?\d")
 ISO_DATE = re.compile(r"(\d{4})-(\d\d)-(\d\d)(?:T.*)?")
 DATE = re.compile(
     r"""(?<!\d) (?: \d{1,4}[-/.]\d\d?[-/.]\d{1,4} | \d\d?(?:st|nd|rd|th|\.)?[ -](?:of\ )?[^\W\d]{3,10}\.?,?[ -]\d{4}
@@ -34,7 +40,7 @@ DATE = re.compile(
     re.VERBOSE | re.IGNORECASE,
 )
 SENTENCE_END = re.compile(
-    r"""(?:(?<=\w\w\w[.?!])|(?<=[a-z]{2}[.?!])|(?<=[\d)"”][.?!])|(?<=[.?!]["”)]))\s+|\s*\n\s*|(?<=。)"""
+    r"""(?:(?<=\w\w\w[.?!])|(?<=[a-z]{2}[.?!])|(?<=[\d)"”][.?!])|(?<=[.?!]["”)]))\s+|(?<!\s)\s*\n\s*|(?<=。)"""
 )
 """Not after `Dr.` or `e.g.`"""
 
@@ -122,8 +128,10 @@ def _spans(value: Any, excerpt: Excerpt) -> Iterator[Span]:
     if isinstance(value, int | float) and not isinstance(value, bool):
         yield from excerpt.numbers.get(abs(value), ())
     elif isinstance(value, str) and len(value) <= LONGEST_VALUE and any(map(str.isalnum, value)):
-        exact = [found.span() for found in re.finditer(_bounded(re.escape(value.strip()), value.strip()), text)]
-        yield from exact or (found.span() for found in re.finditer(_loosely(value), text, re.IGNORECASE))
+        # An accent may be a character of its own.
+        forms = dict.fromkeys([value, *(unicodedata.normalize(form, value) for form in ("NFC", "NFD"))])
+        exact = [span for form in forms for span in _whole(re.compile(re.escape(form.strip())), text)]
+        yield from exact or (span for form in forms for span in _whole(_loosely(form), text))
         if date := ISO_DATE.fullmatch(value):
             yield from (found.span() for found in DATE.finditer(text) if _is_day(found[0], *map(int, date.groups())))
 
@@ -141,23 +149,38 @@ def _is_day(text: str, *day: int) -> bool:
     return any(each and (each.year, each.month, each.day) == day for each in readings)
 
 
-def _loosely(value: str) -> str:
+def _loosely(value: str) -> re.Pattern[str]:
     """Any marks may part its words, but those within a number are the number's own."""
-    words = re.split(r"([\W_]+)", re.sub(r"\A[\W_]+|[\W_]+\Z", "", value))
+    runs = ["".join(run) for _, run in groupby(value, _is_in_a_word)]
+    words = runs[not _is_in_a_word(value[0]) :]
     pattern = re.escape(words[0])
     for before, gap, word in zip(words[::2], words[1::2], words[2::2], strict=False):
         is_in_a_number = before[-1].isdigit() and word[0].isdigit() and len(gap) == 1 and not gap.isspace()
         marks = r"[\W_]{1,8}" if before[-1].isdigit() and word[0].isdigit() else r"[\W_]{0,8}"
         pattern += (rf"\s?{re.escape(gap)}\s?" if is_in_a_number else marks) + re.escape(word)
-    return _bounded(pattern, "".join(words))
+    return re.compile(pattern, re.IGNORECASE)
 
 
-def _bounded(pattern: str, value: str) -> str:
-    """So that it matches no part of a longer word or number."""
-    first, last = value[0], value[-1]
-    before = r"(?<!\d)(?<!\d[.,])" if first.isdigit() else f"(?<!{LETTER})" if re.match(LETTER, first) else ""
-    after = r"(?![.,]?\d)" if last.isdigit() else f"(?!{LETTER})" if re.match(LETTER, last) else ""
-    return before + pattern + after
+def _whole(pattern: re.Pattern[str], text: str) -> Iterator[Span]:
+    """Its matches that are no part of a longer word or number."""
+    start = -1
+    while found := pattern.search(text, start + 1):
+        start, end = found.span()
+        before, first, last, after = text[max(0, start - 2) : start], text[start], text[end - 1], text[end : end + 2]
+        if not (
+            (NUMBER_BEFORE.search(before) if first.isdigit() else _are_joined(before[-1:], first))
+            or (NUMBER_AFTER.match(after) if last.isdigit() else _are_joined(last, after[:1]))
+        ):
+            yield start, end
+
+
+def _are_joined(*characters: str) -> bool:
+    return all(each and _is_in_a_word(each) and not (each.isdigit() or IS_SPACELESS.match(each)) for each in characters)
+
+
+def _is_in_a_word(character: str) -> bool:
+    """An accent or a vowel sign is, though `\\w` leaves it out. The marks of emoji, further on in Unicode, are not."""
+    return character.isalnum() or (character < "\u2000" and unicodedata.category(character).startswith("M"))
 
 
 def _sentences(text: str) -> list[Span]:
