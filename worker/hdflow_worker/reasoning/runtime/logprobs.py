@@ -1,7 +1,7 @@
 """The probabilities of the tokens that a call wrote."""
 
-import math
-from collections.abc import Mapping
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from itertools import accumulate
 from typing import Any, NamedTuple, Self
@@ -37,16 +37,22 @@ class Logprobs:
 
         With no `end`, the token with which the model ended its reply is among them, if the engine sent it.
         """
-        if not (written := cls.of(call)):
-            return None
+        return cls.of_spans(call, [(start, end)])[0]
+
+    @classmethod
+    def of_spans(cls, call: Call, spans: Iterable[tuple[int, int | None]]) -> list[Self | None]:
+        """The same for many spans, with the call's tokens read once."""
+        tokens = written.tokens if (written := cls.of(call)) else ()
         # An engine may put white space of its own around the reply.
-        at = b"".join(each.token for each in written.tokens).rfind(call.reply.strip().encode())
-        first = at + len(call.reply[:start].lstrip().encode())
-        last = math.inf if end is None else at + len(call.reply[:end].lstrip().encode())
-        ends = accumulate(len(each.token) for each in written.tokens)
-        pairs = zip(written.tokens, ends, strict=True)
-        inside = tuple(each for each, stop in pairs if stop > first and stop - len(each.token) < last)
-        return cls(inside) if at >= 0 and inside else None
+        at = b"".join(each.token for each in tokens).rfind(call.reply.strip().encode())
+        edges = list(accumulate((len(each.token) for each in tokens), initial=0))
+
+        def within(start: int, end: int | None) -> Self | None:
+            first, last = (at + len(call.reply[:each].lstrip().encode()) for each in (start, end))
+            inside = tokens[bisect_right(edges, first) - 1 : None if end is None else bisect_left(edges, last)]
+            return cls(inside) if at >= 0 and inside else None
+
+        return [within(*span) for span in spans]
 
     @property
     def joint(self) -> float:
