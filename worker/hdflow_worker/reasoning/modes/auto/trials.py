@@ -1,22 +1,20 @@
 """One job's trials: which can still be made, the making of one, and their votes. The policy decides among them."""
 
-import asyncio
-import logging
 import math
 from collections.abc import Coroutine
 from dataclasses import replace
 from functools import cache
 from typing import Any
 
-from hdflow.errors import JobError
 from hdflow_worker.reasoning.policy.votes import LARGER_PREFIX, Offer, Vote
 from hdflow_worker.reasoning.reading.problem import longest_number
 from hdflow_worker.reasoning.reading.program import fingerprint
-from hdflow_worker.reasoning.runtime.budget import patience_s, trial_limit
+from hdflow_worker.reasoning.runtime.budget import trial_limit
 from hdflow_worker.reasoning.runtime.context import Context
-from hdflow_worker.reasoning.runtime.ports import Model, Served
+from hdflow_worker.reasoning.runtime.ports import Served
 from hdflow_worker.reasoning.runtime.profiles import GENERAL
 from hdflow_worker.reasoning.steps import chain, check
+from hdflow_worker.reasoning.steps.larger import try_on
 from hdflow_worker.reasoning.voting.ballot import Ballot
 from hdflow_worker.reasoning.voting.trial import Trial
 
@@ -26,8 +24,6 @@ LONG_TRIAL = 3
 """A model that cannot stop thinking gets one trial for so many of another's."""
 LARGER_SHARE = 1 / 3
 """Of a job's trials and tokens, what the small model must leave for a larger one."""
-
-log = logging.getLogger("hdflow.worker")
 
 
 class Trials:
@@ -93,12 +89,15 @@ class Trials:
         )
 
     async def _run(self, offer: Offer, name: str, sampled: bool, may_mend: bool) -> None:
+        async def on_larger(context: Context) -> None:
+            await self._make(context, offer, name, sampled, may_mend)
+            self._larger_profile = await context.profile()
+
         try:
             if not offer.is_larger:
                 await self._make(self._context, offer, name, sampled, may_mend)
-            elif larger := self._larger:
-                context = replace(self._context, resources=replace(self._context.resources, model=larger))
-                await self._unless_down(larger, self._make(context, offer, name, sampled, may_mend))
+            elif self._larger and not await try_on(self._larger, self._context, on_larger):
+                self._larger = None
         finally:
             self.running.remove(offer)
 
@@ -115,23 +114,6 @@ class Trials:
     async def _submit(self, offer: Offer, trial: Trial) -> str | None:
         await chain.cast(self._context, self._ballot, trial := replace(trial, method=offer.name))
         return await check.rejection(self._context, self._ballot, trial)
-
-    async def _unless_down(self, larger: Model, trial: Coroutine[Any, Any, None]) -> None:
-        """A job never depends on the larger model, so its failure is only a warning."""
-        journal = self._context.journal
-        try:
-            async with asyncio.timeout(patience_s(self._context.job)):
-                await trial
-                self._larger_profile = (await larger.served()).habits.profile
-        except (JobError, TimeoutError) as failure:
-            if isinstance(failure, JobError) and failure.error.code in ("sandbox_error", "invalid_check"):
-                raise
-            self._larger = None
-            # Only the log has the cause, since an engine's refusal may quote the operator's key.
-            log.warning("The larger model failed", extra={"reason": str(failure) or "It did not answer in time."})
-            journal.warn("larger_model_unavailable", "The larger model did not answer, so the job went on without it.")
-        else:
-            journal.climb(3)
 
     def _has_room_for_small(self) -> bool:
         context, limit = self._context, trial_limit(self._context.request)
