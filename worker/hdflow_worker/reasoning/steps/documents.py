@@ -73,11 +73,15 @@ async def _sifted(context: Context, prompt: Prompt, texts: Sequence[Excerpt]) ->
     return [part for part in parts if part in kept], Notice(code="read_in_parts", message=message)
 
 
-async def _parts(context: Context, text: Excerpt, most_tokens: int) -> list[Excerpt]:
-    if len(text.text.encode()) <= most_tokens:
+async def _parts(context: Context, text: Excerpt, most_tokens: int, slack: int = 1) -> list[Excerpt]:
+    if len(text.text.encode()) <= most_tokens * slack:
         return [text] if text.text.strip() else []
     tokens = await context.resources.model.count_tokens(text.text)
-    return await asyncio.to_thread(list, _cut(text, max(1, len(text.text) * most_tokens // max(tokens, 1))))
+    if tokens <= most_tokens * slack:
+        return [text]
+    pieces = await asyncio.to_thread(list, _cut(text, max(1, len(text.text) * most_tokens // tokens)))
+    # A table of figures, or another script, has several times the tokens of as much prose.
+    return [part for piece in pieces for part in await _parts(context, piece, most_tokens, slack=2)]
 
 
 def _cut(text: Excerpt, most_chars: int) -> Iterator[Excerpt]:
