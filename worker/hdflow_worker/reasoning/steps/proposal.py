@@ -1,5 +1,6 @@
 """Scores an answer from elsewhere, by what the service found on its own and by a check of that very answer."""
 
+import asyncio
 import math
 from contextlib import suppress
 from typing import Any
@@ -38,7 +39,8 @@ def presume(context: Context, solution: Solution) -> str | None:
     text = context.request.proposed_text
     if text is None or (answer := context.answer.proposed(text)) is None:
         return None
-    solution.answer, solution.value = answer, context.answer.delivered(Solution(answer=answer)).value
+    delivered = context.answer.delivered(Solution(answer=answer))
+    solution.answer, solution.value, solution.uncompared = answer, delivered.value, delivered.uncompared
     solution.confidence = solution.verified_by = solution.scoring = solution.reply = solution.found = None
     solution.fields, solution.evidence = {}, []
     return answer
@@ -56,6 +58,7 @@ async def weigh(context: Context, ballot: Ballot, solution: Solution) -> None:
     weights = weights_for(context.task.policy, "proposed", (await context.profile()).name)
     solution.scoring, parts, chances = Scoring(kind="proposed", features={}), form.parts(answer), []
     for at, (pointer, value) in enumerate(parts.items()):
+        await asyncio.sleep(0)  # A long list must not hold up the worker, or outlast the deadline.
         considered, found = _considered(ballot, own, pointer), ground(context, pointer, value)
         others = [each for each in considered if not await form.agree_at(pointer, each.value, value)]
         features = {"base": 1.0, **_support(considered, others)}
