@@ -19,7 +19,7 @@ FINISH_REASONS = {
 }
 
 
-async def direct(context: Context, ballot: Ballot) -> Reply:
+async def direct(context: Context, ballot: Ballot) -> Reply | None:
     chat = context.job.chat
     context.journal.take("fast", (chat and chat.direct_reason) or "requested")
     call = await relay(context)
@@ -28,7 +28,8 @@ async def direct(context: Context, ballot: Ballot) -> Reply:
     answer = context.answer.read_direct(call.model_copy(update={"reply": text}))
     await ballot.cast(trial := Trial(DIRECT.name, DIRECT.name, answer, text))
     await check.apply(context, ballot, trial)
-    return as_reply(call)
+    is_no_label = context.request.labels and call.reply not in context.request.labels and not call.tool_calls
+    return None if is_no_label else as_reply(call)
 
 
 async def relay(context: Context, most_tokens: float = math.inf) -> Call:

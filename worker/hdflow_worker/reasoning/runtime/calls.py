@@ -121,7 +121,9 @@ class Calls:
         )
         self._journal.announce(asking)
         is_ours, draft = question.stage is not DIRECT, Draft(_splitter(question), self._request.problem)
-        live = Live(asking.call, draft, self._journal.announce) if self._request.stream else None
+        # A direct call's text is streamed as the reply, so not where a label or a proposed answer may replace it.
+        is_shown = is_ours or (self._request.labels is None and self._request.proposed_answer is None)
+        live = Live(asking.call, draft, self._journal.announce) if self._request.stream and is_shown else None
         started, is_capped = time.monotonic(), request["max_tokens"] is not None
         try:
             async with aclosing(question.model.stream(asking.stage, request)) as chunks:

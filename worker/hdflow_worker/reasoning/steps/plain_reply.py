@@ -57,7 +57,7 @@ def _content(context: Context, chat: Chat, solution: Solution) -> str:
     """A stop sequence ends the working. The answer follows all the same, joined in a way that holds no stop."""
     working, answer = before_stop(readable(solution.explanation or ""), chat.stop).strip(), solution.answer
     if answer is None:
-        return working
+        return "" if context.answer.labels else working
     if context.answer.is_code:
         ways = [fenced(answer)]
     elif context.answer.kind or context.request.proposed_answer is not None:
