@@ -177,3 +177,47 @@ def test_labels_that_do_not_fit_are_named_as_the_cause(bench):
     with pytest.raises(JobError, match="labels do not fit") as failure:
         bench.solve(TICKET, labels={f"label{number}": "one of many here" for number in range(200)})
     assert failure.value.error.param == "labels"
+
+
+@pytest.mark.parametrize("labels", [["*", "**", "***"], ["5", '5"'], ["a", "*a"]])
+def test_labels_that_differ_only_in_marks_are_told_apart(bench, labels):
+    bench.script(read=scored({labels[-1]: 0.999, labels[0]: 0.001}))
+    assert bench.solve(TICKET, labels=labels, effort="low").answer == labels[-1]
+
+
+def test_a_model_that_nothing_holds_is_read_by_the_labels_own_case_first(bench):
+    bench.model.can_choose = False
+    bench.script(read="This is a B.")
+    assert bench.solve(TICKET, labels=["A", "B"]).answer == "B"
+
+
+def test_a_budget_that_ends_among_the_samples_keeps_the_label(bench):
+    bench.script(read="billing")
+    assert bench.solve(TICKET, labels=LABELS, max_tokens=1).answer == "billing"
+
+
+def test_a_label_for_not_stated_is_an_answer_in_a_schema_too(bench):
+    bench.script(read=scored("unknown"))
+    result = bench.solve("Is it paid?", documents=["It rained."], answer_schema={"enum": ["paid", "unknown"]})
+    assert (result.value, result.found) == ("unknown", True)
+
+
+def test_a_worked_label_is_kept_when_taken_over_with_few_tokens_left(bench):
+    bench.script(triage=scored("math"), trial=says("no"))
+    asked = {"labels": ["yes", "no"], "max_tokens": 12, "options": {"python": False}}
+    assert bench.solve("Is 391 prime?", **asked).answer == "no"
+    assert bench.solve("Is 391 prime?", **asked, earlier=bench.trace).answer == "no"
+    assert "read" not in bench.model.stages
+
+
+@pytest.mark.parametrize(
+    ("said", "proposed", "content"),
+    [("Billing.", None, "billing"), ("refunds", None, ""), ("billing", "login", "login")],
+)
+def test_a_direct_chat_streams_and_replies_nothing_but_the_label(bench, said, proposed, content):
+    bench.model.can_choose = False
+    bench.script(direct=said)
+    result = bench.chat(TICKET, labels=LABELS, mode="direct", stream=True, proposed_answer=proposed)
+    [call] = (each.call for each in bench.events("call") if each.stage == "direct")
+    assert result.reply.content == content
+    assert call not in [each.call for each in bench.events("delta")]

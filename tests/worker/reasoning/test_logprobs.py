@@ -65,4 +65,4 @@ def test_tokens_that_do_not_spell_the_reply_say_nothing_of_it():
     ids=["tokens outside the choice", "a shared start", "one member within another", "a branch not taken"],
 )
 def test_chances_follow_the_tokens(members, written, expected):
-    assert list(chances_of(Logprobs.of_span(written), members).values()) == pytest.approx(expected)
+    assert list(chances_of(Logprobs.of_span(written), members, written.reply).values()) == pytest.approx(expected)

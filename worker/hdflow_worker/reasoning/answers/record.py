@@ -126,7 +126,8 @@ class Record(AnswerType):
         return same(*(comparable(each, place, has_sets=False, has_prose=has_prose) for each in (first, second)))
 
     def says_nothing(self, value: Any) -> bool:
-        return value in (None, "", [], {}) or (isinstance(value, str) and bool(NOT_SAID.fullmatch(value)))
+        is_a_no = isinstance(value, str) and not self.labels and bool(NOT_SAID.fullmatch(value))
+        return is_a_no or value in (None, "", [], {})
 
     def labelled(self, label: str) -> str:
         return as_json({self._label_field: label} if self._label_field else label)

@@ -41,7 +41,7 @@ class LabelReader(Reader):
 
     async def look_again(self, sheet: Sheet, sure_from: float) -> None:
         """A model is more or less ready to say yes to any label, so each check counts against the mean of them."""
-        for field in sheet.doubtful(sure_from):
+        for field in sheet.to_check(sure_from):
             ranking = field.ranking()[:FINALISTS]
             finalists = [option for at, (option, chance) in enumerate(ranking) if at < 2 or chance >= LEAST_FINALIST]
             odds = [await check_odds(self.context, "", option.value) for option in finalists]

@@ -23,14 +23,14 @@ class PassageReader(Reader):
 
     async def read(self, trial: str = FIRST) -> Sheet | None:
         context, call = self.context, await self.ask(trial)
-        if not (first := _answer_in(call)) or (self._may_need_working(first) and await needs_working(context)):
+        if not (first := self.answer_in(call)) or (self._may_need_working(first) and await needs_working(context)):
             return None
         shown = "\n".join(excerpt.text for excerpt in context.prompt.texts)
         field = Field("", self.weights, shared={"covered": round(coverage(context.request.problem, shown), 3)})
         sheet, logprobs = Sheet("passage", first, [field]), Logprobs.of_span(call)
         option, refusal = await self.option_for(field, first), await self.option_for(field, NOT_STATED)
         if not logprobs or call.reasoning.strip():
-            await self.sample(sheet, trial, _answer_in)
+            await self.take_as_a_sample(sheet)
         elif option is refusal:
             field.note("read", {refusal: math.exp(logprobs.tokens[0].logprob)})
         else:
@@ -39,10 +39,13 @@ class PassageReader(Reader):
         return sheet
 
     async def look_again(self, sheet: Sheet, sure_from: float) -> None:
-        for field in sheet.doubtful(sure_from):
+        for field in sheet.to_check(sure_from):
             refusal = await self.option_for(field, NOT_STATED)
             if best := next((option for option, _ in field.ranking() if option is not refusal), None):
                 best.features["check"] = refusal.features["check"] = await check_odds(self.context, "", best.value)
+
+    def answer_in(self, call: Call) -> str | None:
+        return (stated(extract(call.reply) or call.reply) or None) if call.is_whole else None
 
     def option(self, field: Field, value: Any) -> Option:
         if value == NOT_STATED:
@@ -53,10 +56,6 @@ class PassageReader(Reader):
         """A number is asked for, or was given and is not in the documents."""
         is_new_number = any(map(str.isdigit, first)) and ground(self.context, "", first).is_absent
         return is_new_number or Problem(self.context.request.problem).asked.wants_number
-
-
-def _answer_in(call: Call) -> str | None:
-    return (stated(extract(call.reply) or call.reply) or None) if call.is_whole else None
 
 
 def _chance_of_refusing(logprobs: Logprobs) -> float:

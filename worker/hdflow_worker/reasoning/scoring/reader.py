@@ -3,7 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from hdflow.errors import JobError
@@ -24,6 +24,7 @@ class Reader(ABC):
 
     def __init__(self, context: Context, weights: Mapping[str, float]) -> None:
         self.context, self.weights = context, weights
+        self._needs_samples = False
 
     async def is_reading(self) -> bool:
         """False if the request has to be worked out or written."""
@@ -37,12 +38,18 @@ class Reader(ABC):
     async def look_again(self, sheet: Sheet, sure_from: float) -> None:
         """Spends a few tokens on the fields whose confidence is lower."""
 
+    def answer_in(self, call: Call) -> str | None:
+        return self.context.answer.read_restated(call)
+
     def option(self, field: Field, value: Any) -> Option:
         """A new option, with what the caller's text says of it."""
         return Option(value)
 
     async def option_for(self, field: Field, value: Any) -> Option:
         """Values that are one share an option."""
+        # Comparing is slow, and there may be a thousand labels.
+        if alike := [each for each in field.options if each.value == value and type(each.value) is type(value)]:
+            return alike[0]
         for option in field.options:
             if await self.context.answer.agree_at(field.pointer, option.value, value):
                 return option
@@ -72,14 +79,28 @@ class Reader(ABC):
                 raise
             return await context.ask(stage, trial, sampled=sampled, fields=fields, **told)
 
-    async def sample(
-        self, sheet: Sheet, trial: str, read: Callable[[Call], str | None], form: dict[str, Any] | None = None
-    ) -> None:
-        """Where the engine gives no probabilities, more samples of the reading show which fields waver."""
+    async def take_as_a_sample(self, sheet: Sheet) -> None:
+        """For a reading that came without probabilities."""
+        self._needs_samples = True
+        await self._count(sheet, [sheet.first])
+
+    async def sample(self, sheet: Sheet, trial: str = FIRST) -> None:
+        """Where the engine gave no probabilities, more samples of the reading show which fields waver."""
         context, answers = self.context, list[str | None]([sheet.first])
-        while len(answers) < SAMPLES and context.budget.left > 2 * context.journal.tokens_of[trial]:
-            answers.append(read(await self.ask(f"{trial}-{len(answers) + 1}", form=form, sampled=True)))
-        samples = [context.answer.parts(answer) for answer in answers if answer]
+        while self._needs_samples and len(answers) < SAMPLES:
+            if context.budget.left <= 2 * context.journal.tokens_of[trial]:
+                break
+            call = await self.ask(f"{trial}-{len(answers) + 1}", form=context.answer.constraint, sampled=True)
+            answers.append(self.answer_in(call))
+            await self._count(sheet, answers)
+
+    async def _count(self, sheet: Sheet, answers: Sequence[str | None]) -> None:
+        form, pointers = self.context.answer, {field.pointer for field in sheet.fields}
+        samples = [form.parts(answer) for answer in answers if answer]
+        for sample in samples:
+            # As with probabilities, the last field answers for the choice to write no more.
+            if any(not form.says_nothing(sample[pointer]) for pointer in sample.keys() - pointers):
+                sample.pop(sheet.fields[-1].pointer, None)
         for field in sheet.fields:
             values = [sample[field.pointer] for sample in samples if field.pointer in sample]
             counts = Counter([await self.option_for(field, value) for value in values])

@@ -1,6 +1,6 @@
 """Reads a record, and scores each field by its own tokens and by its place in the text."""
 
-from collections import Counter
+from heapq import nlargest
 from typing import Any
 
 from hdflow.events import Call
@@ -28,24 +28,24 @@ class RecordReader(Reader):
     async def read(self, trial: str = FIRST) -> Sheet | None:
         context, answer = self.context, self.context.answer
         call = await self.ask(trial, form=answer.constraint)
-        if not (first := answer.read_restated(call)):
+        if not (first := self.answer_in(call)):
             return None
         values = answer.parts(first)
         absent = {pointer for pointer, value in values.items() if ground(context, pointer, value).is_absent}
         # With nothing taken from the text, this is no extraction.
         if absent == values.keys() and not context.request.documents:
             return None
-        sheet, spans = Sheet("record", first, [Field(each, self.weights) for each in values]), spans_in(call.reply)
+        sheet, spans = Sheet("record", first, [Field(each, self.weights) for each in values]), self._spans_in(call)
         if call.reasoning.strip() or not (logprobs := Logprobs.of_span(call)):
-            await self.sample(sheet, trial, answer.read_restated, answer.constraint)
+            await self.take_as_a_sample(sheet)
             return sheet
+        by_field = dict(zip(spans, Logprobs.of_spans(call, spans.values()), strict=True))
         for field in sheet.fields:
-            value, span = values[field.pointer], spans.get(field.pointer)
-            own = (span and Logprobs.of_span(call, *span)) or logprobs
+            value, own = values[field.pointer], by_field.get(field.pointer) or logprobs
             members = self._members(field.pointer)
-            field.is_closed = bool(span) and len(members) > 1 and as_text(value) in members
-            chances = chances_of(own, list(members)) if field.is_closed else {}
-            listed = [(members[text], chance) for text, chance in Counter(chances).most_common(MOST_MEMBERS)]
+            field.is_closed = field.pointer in spans and len(members) > 1 and as_text(value) in members
+            chances = chances_of(own, list(members), as_text(value)) if field.is_closed else {}
+            listed = [(members[text], chances[text]) for text in nlargest(MOST_MEMBERS, chances, chances.__getitem__)]
             # A model is as sure of what it invents.
             chance = min(joint_chance(own), 0.5 if field.pointer in absent else 1)
             await self.take(field, "read", listed or [(value, chance)])
@@ -62,6 +62,15 @@ class RecordReader(Reader):
     def option(self, field: Field, value: Any) -> Option:
         found = ground(self.context, field.pointer, value)
         return Option(value, {"absent": float(found.is_absent), "runs_on": float(found.runs_on)})
+
+    def _spans_in(self, call: Call) -> dict[str, tuple[int, int]]:
+        """Between null and a text, the model chooses where it opens the quote or does not."""
+        spans = spans_in(call.reply)
+        for pointer, (start, end) in spans.items():
+            place = self.context.answer.place_of(pointer)
+            if start and {"null", "string"} <= place.types and not place.is_closed:
+                spans[pointer] = start - 1, end
+        return spans
 
     def _members(self, pointer: str) -> dict[str, Any]:
         """All that the field may be, by spelling, if that is a list."""

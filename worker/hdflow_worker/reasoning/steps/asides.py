@@ -18,7 +18,7 @@ SMALLEST_BUDGET = 8
 
 async def needs_working(context: Context) -> bool:
     """Whether the answer has to be worked out or written, and cannot be read off the text."""
-    if context.budget.left < SMALLEST_BUDGET:
+    if context.budget.limit - context.budget.held_back < SMALLEST_BUDGET:
         return False
     chances = await choose(context, KIND, KIND.name, READING + WORKING)
     return sum(chances.get(kind, 0) for kind in WORKING) >= WORKING_FROM

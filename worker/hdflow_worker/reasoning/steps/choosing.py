@@ -4,10 +4,12 @@ import math
 import re
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from itertools import pairwise, takewhile
 from typing import Any
 
 from hdflow.events import Call
+from hdflow_worker.reasoning.runtime.budget import OutOfTokens
 from hdflow_worker.reasoning.runtime.context import Context
 from hdflow_worker.reasoning.runtime.logprobs import Logprobs
 from hdflow_worker.reasoning.runtime.stages import Stage
@@ -17,7 +19,8 @@ ALTERNATIVES = 20
 SAMPLES = 3
 PREAMBLE_TOKENS = 12
 """For a model that nothing holds to the members, and which may begin with other words."""
-DRESS = b' \n*"`'
+MARKS = b'*"`:,['
+"""What may stand before a member, in Markdown or in JSON, and share its first token."""
 SCORED: dict[str, Any] = {"temperature": 0, "logprobs": True, "top_logprobs": ALTERNATIVES}
 
 
@@ -50,9 +53,10 @@ async def choose(context: Context, stage: Stage, trial: str, members: Sequence[s
     calls = [await context.ask(stage, trial, fields={} if thinks else held | SCORED, **told)]
     member, start = _named(calls[0], members, is_held)
     if member and not thinks and (logprobs := Logprobs.of_span(calls[0], start)):
-        return Chances(chances_of(logprobs, members))
-    for number in range(2, 1 + (1 if thinks else SAMPLES)):
-        calls.append(await context.ask(stage, f"{trial}-{number}", sampled=True, fields=held, **told))
+        return Chances(chances_of(logprobs, members, member))
+    with suppress(OutOfTokens):
+        for number in range(2, 1 + (1 if thinks else SAMPLES)):
+            calls.append(await context.ask(stage, f"{trial}-{number}", sampled=True, fields=held, **told))
     named = Counter(filter(None, (_named(call, members, is_held)[0] for call in calls)))
     chances = Chances({member: named[member] / named.total() for member in members if named})
     chances.samples = named.total()
@@ -72,25 +76,34 @@ def _named(call: Call, members: Sequence[str], is_held: bool) -> tuple[str | Non
         return min(begun, key=len), 0
     longest_first = sorted(members, key=len, reverse=True)
     pattern = "|".join(f"({re.escape(member)})" for member in longest_first)
-    found = re.search(rf"(?<!\w)(?:{pattern})(?!\w)", call.reply, re.IGNORECASE)
+    whole = rf"(?<!\w)(?:{pattern})(?!\w)"
+    found = re.search(whole, call.reply, re.IGNORECASE)
+    if found and found[0] not in members and call.reply[: found.start()].strip():
+        # "This is a B" does not name A.
+        found = re.search(whole, call.reply) or found
     return (longest_first[(found.lastindex or 1) - 1], found.start()) if found else (None, 0)
 
 
-def chances_of(logprobs: Logprobs, members: Sequence[str]) -> dict[str, float]:
+def chances_of(logprobs: Logprobs, members: Sequence[str], named: str) -> dict[str, float]:
     """At each token, shares out what is left among the members that its alternatives lead to.
 
-    Members that part only after a token which the model did not write get equal shares of it.
+    Members that part only after a token which the model did not write get equal shares of it. If the tokens spell
+    the one that it `named` in another way, as with escapes, it has their joint chance and stays the likeliest.
     """
     chances, written, left, live = dict.fromkeys(members, 0.0), b"", 1.0, list(members)
-    fold = _folding(members)
-    spelt = {member: fold(member.encode()).lstrip(DRESS) for member in members}
+    fold, firsts = _folding(members), {member.encode().lstrip()[:1] for member in members}
+    dress = b" \n" + MARKS.translate(None, b"".join(firsts))
+    spelt = {member: fold(member.encode()).lstrip(dress) for member in members}
     for step in logprobs.tokens:
-        if not (written + step.token).strip(DRESS):
+        if not (written + step.token).strip(dress):
             continue
-        before, spellings = fold(written).lstrip(DRESS), {member: spelt[member] for member in live}
-        leads = {token: _led_to(before, fold(written + token).lstrip(DRESS), spellings) for token in step.alternatives}
-        if len(live) == 1 or not leads[step.token]:
+        before, spellings = fold(written).lstrip(dress), {member: spelt[member] for member in live}
+        leads = {token: _led_to(before, fold(written + token).lstrip(dress), spellings) for token in step.alternatives}
+        if len(live) == 1:
             break
+        if named not in leads[step.token]:
+            own = math.exp(logprobs.joint)
+            return dict.fromkeys(members, min(own / 2, (1 - own) / (len(members) - 1))) | {named: own}
         # Some engines give the probabilities of all tokens, and others only of those that a constraint allows.
         weights = {token: math.exp(step.alternatives[token] - step.logprob) for token in leads if leads[token]}
         unit = left / sum(weights.values())
@@ -98,14 +111,17 @@ def chances_of(logprobs: Logprobs, members: Sequence[str]) -> dict[str, float]:
             for member in leads[token]:
                 chances[member] += unit * weights[token] / len(leads[token])
         written, left, live = written + step.token, unit, leads[step.token]
-    ended = [member for member in live if spelt[member].rstrip(DRESS) == fold(written).strip(DRESS)] or live
+    ended = [member for member in live if spelt[member].strip() == fold(written).lstrip(dress).strip()] or live
     return {member: chance + (left / len(ended) if member in ended else 0) for member, chance in chances.items()}
 
 
 def _led_to(before: bytes, text: bytes, spelt: Mapping[str, bytes]) -> list[str]:
-    """The members that a token goes on with, or else the one that it comes after."""
-    going_on = [member for member, spelling in spelt.items() if text != before and spelling.startswith(text)]
-    return going_on or [member for member, spelling in spelt.items() if spelling == before]
+    """The members that a token goes on with, or else the longest that ends before it or within it."""
+    if going_on := [member for member, spelling in spelt.items() if text != before and spelling.startswith(text)]:
+        return going_on
+    passed = (member for member, spelling in spelt.items() if text.startswith(spelling))
+    ended = [each for each in passed if spelt[each] == before or not text[len(spelt[each]) :][:1].isalnum()]
+    return sorted(ended, key=len)[-1:]
 
 
 def _folding(members: Sequence[str]) -> Callable[[bytes], bytes]:

@@ -66,6 +66,11 @@ class Ballot:
         left = {group.name: tuple(other for other in group.trials if other is not trial) for group in self.groups}
         self._groups = {name: Group(name, trials) for name, trials in left.items() if trials}
 
+    def give_way_to(self, other: "Ballot") -> None:
+        """Its vote stands from now on, in place of this one's and of any scored answer."""
+        self.trials, self._groups, self._accepted = other.trials, other._groups, other._accepted
+        self.chances, self.sheet = other.chances, None
+
     def accept(self, trial: Trial, by: Verifier) -> None:
         self._accepted[trial] = by
 

@@ -10,6 +10,8 @@ from hdflow_worker.reasoning.policy.scores import chance, log_odds
 
 UNNAMED = 0.02
 """The most that a source is taken to give a value that it did not name."""
+OWN_WORD = ("read", "samples", "reread", "check")
+"""The features that say only how sure the model is."""
 
 
 @dataclass(eq=False)
@@ -34,10 +36,15 @@ class Field:
 
     def features(self, option: Option) -> dict[str, float]:
         features = {"base": 1.0, **self.shared, **option.features}
+        if features.get("absent"):
+            # A model is as sure of what it invents, so a weight can take that sureness back.
+            features["absent_yet_sure"] = round(sum(max(0, features.get(name, 0)) for name in OWN_WORD), 3)
         return {"none_" * option.is_none + name: value for name, value in features.items()}
 
     def note(self, method: str, chances: Mapping[Option, float]) -> None:
-        """Takes a method's opinion, as a feature of its name."""
+        """Takes a method's opinion, as a feature of its name, in place of any that it had."""
+        for option in self.options:
+            option.methods = [each for each in option.methods if each != method]
         ranked = sorted(chances.items(), key=lambda pair: -pair[1])
         for option, each in ranked:
             option.features[method] = log_odds(each)
@@ -82,6 +89,10 @@ class Sheet:
     @property
     def confidence(self) -> float:
         return math.prod(each.confidence for each in self.fields)
+
+    def to_check(self, sure_from: float) -> list[Field]:
+        """Also those whose best value is not the model's own, since nothing unchecked may overturn a reading."""
+        return [each for each in self.doubtful(math.inf) if each.confidence < sure_from or not each.best.methods]
 
     def doubtful(self, sure_from: float) -> list[Field]:
         """The most doubtful first."""

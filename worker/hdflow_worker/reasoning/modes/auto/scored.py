@@ -1,18 +1,16 @@
 """Reads an answer in one scored call, and climbs only for the fields that stay in doubt."""
 
-import asyncio
-import logging
+from collections.abc import Collection
 from dataclasses import replace
-from typing import Any
 
-from hdflow.errors import JobError
 from hdflow_worker.reasoning.modes.auto.loop import settle
 from hdflow_worker.reasoning.policy.scores import weights_for
-from hdflow_worker.reasoning.runtime.budget import patience_s
+from hdflow_worker.reasoning.reading.leaves import steps_of
 from hdflow_worker.reasoning.runtime.context import Context
 from hdflow_worker.reasoning.scoring import READERS
 from hdflow_worker.reasoning.scoring.reader import FIRST, Reader
-from hdflow_worker.reasoning.steps.grounding import is_computed
+from hdflow_worker.reasoning.steps.grounding import is_computed, may_be_worked_out
+from hdflow_worker.reasoning.steps.larger import try_on
 from hdflow_worker.reasoning.voting.ballot import Ballot
 from hdflow_worker.reasoning.voting.sheet import Sheet
 from hdflow_worker.reasoning.voting.trial import Trial
@@ -21,8 +19,6 @@ LOOK_AGAIN_BELOW = {"low": 0.3, "medium": 0.9, "high": 0.97}
 TRIALS_BELOW = {"low": 0, "medium": 0, "high": 0.6}
 """Trials take a hundred times the tokens of a reading."""
 LARGER = "larger"
-
-log = logging.getLogger("hdflow.worker")
 
 
 async def score(context: Context, ballot: Ballot) -> bool:
@@ -37,12 +33,16 @@ async def score(context: Context, ballot: Ballot) -> bool:
     ballot.sheet = sheet
     journal.take("fast", "scored")
     journal.climb(1)
+    await reader.sample(sheet)
 
     effort, wanted = context.request.effort or "medium", context.request.min_confidence
     # The fields' confidences multiply.
     each_needs = wanted and wanted ** (1 / len(sheet.fields))
     is_survey = context.options.survey is not None
-    has_worked = await _work_out_numbers(reader, sheet)
+    if has_worked := _needs_a_program(context, sheet):
+        await _make_trials(context, reader, ballot, sheet, "needs_a_program")
+    if not ballot.sheet:
+        return True
     await reader.look_again(sheet, 2 if is_survey else max(LOOK_AGAIN_BELOW[effort], each_needs or 0))
     if is_survey:
         return True
@@ -51,21 +51,18 @@ async def score(context: Context, ballot: Ballot) -> bool:
     if not has_worked and (sheet.confidence < wanted if wanted else sheet.doubtful(TRIALS_BELOW[effort])):
         in_words = tuple(method for method in context.task.methods if method.kind in ("words", "thinking"))
         await _make_trials(
-            replace(context, task=replace(context.task, methods=in_words)), reader, sheet, "low_confidence"
+            replace(context, task=replace(context.task, methods=in_words)), reader, ballot, sheet, "low_confidence"
         )
     return True
 
 
-async def _work_out_numbers(reader: Reader, sheet: Sheet) -> bool:
+def _needs_a_program(context: Context, sheet: Sheet) -> bool:
     """A number that the text lacks is either invented or worked out, and only a program can show the latter."""
-    bests = [field.best for field in sheet.fields]
-    is_needed = any(best.features.get("absent") and type(best.value) in (int, float) for best in bests)
-    if is_needed:
-        await _make_trials(reader.context, reader, sheet, "needs_a_program")
-    return is_needed
+    bests = (field.best for field in sheet.fields if sheet.kind == "record")
+    return any(best.features.get("absent") and may_be_worked_out(context, best.value) for best in bests)
 
 
-async def _make_trials(context: Context, reader: Reader, sheet: Sheet, reason: str) -> None:
+async def _make_trials(context: Context, reader: Reader, ballot: Ballot, sheet: Sheet, reason: str) -> None:
     """Each field learns how much of the trials' belief its values have."""
     answer, journal = context.answer, context.journal
     journal.take("slow", reason)
@@ -74,7 +71,9 @@ async def _make_trials(context: Context, reader: Reader, sheet: Sheet, reason: s
         await settle(context, trials := Ballot(answer, journal.record))
     finally:
         chances = trials.chances()
-        stated = [(group, answer.parts(group.name)) for group in trials.ranking()]
+        stated = [(group, answer.parts(trials.candidate(group).answer)) for group in trials.ranking()]
+        if trials.is_verified and not _lines_up(sheet, stated[0][1]):
+            ballot.give_way_to(trials)
         for field in sheet.fields:
             votes = [(group, parts[field.pointer]) for group, parts in stated if field.pointer in parts]
             await reader.take(field, "trials", [(value, chances.get(group.name, 0)) for group, value in votes])
@@ -83,25 +82,20 @@ async def _make_trials(context: Context, reader: Reader, sheet: Sheet, reason: s
                     (await reader.option_for(field, value)).features |= {"read": 0, "absent": 0, "computed": 1}
 
 
+def _lines_up(sheet: Sheet, pointers: Collection[str]) -> bool:
+    """Whether another answer can be compared by field. A list's items may stand in another order."""
+    has_list = any(step.isdigit() for pointer in pointers for step in steps_of(pointer))
+    return not has_list and {*pointers} == {field.pointer for field in sheet.fields}
+
+
 async def _ask_larger(reader: Reader, sheet: Sheet) -> None:
-    """A job never depends on the larger model, so its failure is only a warning."""
-    context = reader.context
-    if not (larger := context.resources.larger):
-        return
-    own = type(reader)(replace(context, resources=replace(context.resources, model=larger)), reader.weights)
-    try:
-        async with asyncio.timeout(patience_s(context.job)):
-            second = await own.read(LARGER)
-    except (JobError, TimeoutError) as failure:
-        log.warning("The larger model failed", extra={"reason": str(failure) or "It did not answer in time."})
-        context.journal.warn(
-            "larger_model_unavailable", "The larger model did not answer, so the job went on without it."
-        )
-        return
-    context.journal.take("slow", "low_confidence")
-    context.journal.climb(3)
-    opinions: dict[str, list[tuple[Any, float]]] = (
-        {each.pointer: each.as_read() for each in second.fields} if second else {}
-    )
-    for field in sheet.fields:
-        await reader.take(field, LARGER, opinions.get(field.pointer, []))
+    async def read(context: Context) -> None:
+        own = type(reader)(context, reader.weights)
+        if second := await own.read(LARGER):
+            await own.sample(second, LARGER)
+            opinions = {each.pointer: each.as_read() for each in second.fields}
+            for field in sheet.fields:
+                await reader.take(field, LARGER, opinions.get(field.pointer, []))
+
+    if (larger := reader.context.resources.larger) and await try_on(larger, reader.context, read):
+        reader.context.journal.take("slow", "low_confidence")
