@@ -121,3 +121,24 @@ def test_a_proposed_answer_comes_back_though_the_service_finds_none(bench):
     bench.script(read=scored({"Not stated": 0.9}), confirm=yes(0.1))
     result = bench.chat("Who sold the mill?", documents=DOCUMENTS, proposed_answer="Bo Tarn")
     assert (result.answer, result.reply.content, result.confidence < 0.2) == ("Bo Tarn", "Bo Tarn", True)
+
+
+def test_low_effort_refuses_no_answer_unchecked(bench):
+    bench.model.profile = "smollm3"
+    bench.script(read=scored({"Ada": 0.85, "Not": 0.01}, " Renn"))
+    assert bench.solve(QUESTION, documents=DOCUMENTS, effort="low").answer == "Ada Renn"
+
+
+def test_a_figure_after_a_no_must_be_in_the_documents(bench):
+    def absent(answer):
+        bench.script(read=scored(answer))
+        return bench.solve("Has its wheel 30 paddles?", documents=DOCUMENTS).scoring.features[""]["absent"]
+
+    assert [absent(each) for each in ("No.", "No, 24 and not 30.", "No, it has 99.")] == [0, 0, 1]
+
+
+def test_a_part_that_is_denser_than_the_rest_is_cut_again(bench):
+    bench.model.context_length = 1500
+    text = " ".join(["x" * 60] * 1500 + ["1"] * 1500 + ["Ada Renn put it up."])
+    bench.script(sift=lambda asked: yes(0.9 if "Ada Renn" in asked.prompt else 0.1))
+    assert bench.solve(QUESTION, documents=[text]).evidence[0].quote.endswith("Ada Renn put it up.")

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from hdflow_worker.reasoning.reading.leaves import leaves, spans_in, with_leaves
 from hdflow_worker.reasoning.reading.locating import Excerpt, locate
+from tests.support import Reply
 from tests.worker.reasoning.scripts import python, says, scored, yes
 from tests.worker.reasoning.test_schemas import record
 
@@ -101,7 +102,7 @@ def test_documents_that_hold_no_field_are_not_found(bench):
     assert (result.found, result.answer, result.value) == (False, None, None)
     asked = {"type": "json_schema", "json_schema": {"name": "bill", "schema": schema}}
     assert bench.chat("Which shop?", documents=["It rained."], response_format=asked).reply.content == '{"shop": null}'
-    bench.script(read=scored('{"shop":"', "Acme", '"}'))
+    bench.script(read=scored('{"shop":"', "Acme", '"}'), confirm=yes(0.2))
     forced = bench.solve("Which shop?", documents=["It rained."], answer_schema=record(shop="string"), effort="low")
     assert (forced.found, forced.answer, forced.confidence > 0.5) == (False, None, True)
 
@@ -131,6 +132,8 @@ def test_one_question_on_a_table_goes_straight_to_trials(bench):
         ("2026-03-09", "09/03/26 14:00", "09/03/26"),
         ("東京", "本社は東京にある", "東京"),
         ("a+b (c)", "so a+b (c) holds", "a+b (c)"),
+        ("Café Nórd", "at Cafe\u0301 No\u0301rd.", "Cafe\u0301 No\u0301rd"),
+        ("राम", "रोम और रामायण", None),
     ],
 )
 def test_a_value_is_found_however_it_is_written_and_never_inside_another(value, text, quote):
@@ -153,3 +156,91 @@ def test_every_field_is_found_where_it_was_written(value, indent):
     assert spans_in(text).keys() == fields.keys()
     for pointer, (start, end) in spans_in(text).items():
         assert text[start:end].startswith(json.dumps(fields[pointer]).removeprefix('"'))
+
+
+@pytest.mark.parametrize(
+    ("members", "tokens"),
+    [
+        (["A", "A+", "A-"], ('{"v', '":"', "A", {'+"}': 0.99, '"}': 0.01})),
+        (["<18", ">65"], ('{"v', {'":">': 0.99, '":"<': 0.01}, "65", '"}')),
+        ([1, -1], ('{"v', {'":-': 0.99, '":': 0.01}, "1", "}")),
+        (["à", "é"], ('{"v', '":"', "\\u", "00e9", '"}')),
+    ],
+)
+def test_a_member_is_kept_though_its_token_holds_marks_of_the_json(bench, members, tokens):
+    bench.script(read=(reply := scored(*tokens)))
+    written = json.loads("".join(next(iter(token)) for token in reply.tokens))
+    schema = record(v={"enum": members}) | {"required": []}
+    result = bench.solve(BILL, answer_schema=schema, effort="low")
+    assert (result.value, result.confidence > 0.8) == (written, True)
+
+
+@pytest.mark.parametrize("tokens", [({'":"': 0.55, '":': 0.45}, "Tea", '"}'), ({'":': 0.55, '":"': 0.45}, "null", "}")])
+def test_the_choice_between_null_and_a_text_counts(bench, tokens):
+    bench.script(read=scored('{"shop', *tokens))
+    assert bench.solve(BILL, answer_schema=record(shop={"type": ["string", "null"]}), effort="low").confidence < 0.6
+
+
+@pytest.mark.parametrize(
+    ("total", "guess", "right"),
+    [({"type": "integer", "minimum": 1 - 2**53, "maximum": 2**53 - 1}, "390", "391"), ("string", '"390"', '"391"')],
+)
+@pytest.mark.parametrize("has_documents", [False, True])
+def test_a_sum_gets_a_program_whatever_its_type(bench, total, guess, right, has_documents):
+    text, worked = "Café Nórd sold 17 boxes at 23 each.", f'{{"shop": "Café Nórd", "total": {right}}}'
+    program = python(f'print({{"shop": "Café Nórd", "total": type({right.replace("391", "0")})(17 * 23)}})')
+    bench.script(read=reading(total=guess), trial=says(worked), narrated=program)
+    documents = [text] if has_documents else None
+    result = bench.solve(text, documents=documents, answer_schema=record(shop="string", total=total))
+    assert (result.value, result.fields["/total"].confidence > 0.7) == (json.loads(worked), True)
+
+
+def test_a_truth_value_that_a_program_only_typed_is_not_computed(bench):
+    tokens = ('{"shop":"', "Café Nórd", '","total":', "10.5", ',"paid":', "true", "}")
+    program = python('print({"shop": "Café Nórd", "total": 3 * 2.5 + 4, "paid": True})')
+    bench.script(read=scored(*tokens), trial=program)
+    schema = record(shop="string", total="number", paid="boolean")
+    features = bench.solve("Café Nórd: 3 teas at 2.50, and a bun at 4.00.", answer_schema=schema).scoring.features
+    assert [pointer for pointer in features if "computed" in features[pointer]] == ["/total"]
+
+
+def test_samples_with_more_items_lower_the_confidence(bench):
+    def confidence(*later):
+        bench.script(read=[json.dumps(each) for each in (["Tea"], *later)])
+        return bench.solve(BILL, answer_schema={"type": "array", "items": {"type": "string"}}, effort="low").confidence
+
+    assert confidence(["Tea", "Bun"]) < 0.5 < confidence(["Tea"])
+
+
+def test_trials_that_agree_on_more_items_give_the_answer(bench):
+    schema = record(items={"type": "array", "items": {"type": "string"}}, total="number")
+    whole = {"items": ["tea", "bun"], "total": 11.5}
+    program = python('print({"items": ["tea", "bun"], "total": 3 * 2.5 + 4})')
+    bench.script(read=scored('{"items":["', "tea", '"],"total":', "7.5", "}"))
+    bench.script(trial=says(json.dumps(whole)), narrated=program)
+    result = bench.solve("3 of tea at 2.50, and a bun at 4.00.", answer_schema=schema)
+    assert (result.value, result.verified_by) == (whole, "agreement")
+
+
+@pytest.mark.parametrize("said", ["Goods can be returned within 42 days", "yes"])
+def test_an_answer_in_the_models_own_words_is_found(bench, said):
+    bench.script(read=scored('{"answer":"', said, '"}'))
+    documents = ["Goods may be returned within 42 days."]
+    result = bench.solve("May goods be returned?", documents=documents, answer_schema=record(answer="string"))
+    assert (result.found, result.value, result.evidence) == (True, {"answer": said}, [])
+
+
+def test_a_deadline_among_the_samples_keeps_the_reading(bench):
+    written = '{"shop": "Café Nórd", "total": 6.5}'
+    bench.script(read=[written, Reply(written, stall_after=1)])
+    result = bench.solve(BILL, answer_schema=SCHEMA, timeout_s=1)
+    assert (result.answer, result.stopped_by) == (written, "deadline")
+
+
+@pytest.mark.parametrize("profile", ["general", "smollm3"])
+def test_no_sureness_of_the_models_makes_up_for_a_value_that_is_not_in_the_text(bench, profile):
+    bench.model.profile = profile
+    bench.script(read=[reading(shop="Acme"), scored('{"shop":"', "Acme", '"}'), scored("Acme")], confirm=yes(0.9999))
+    assert bench.solve(BILL, answer_schema=SCHEMA).fields["/shop"].confidence < 0.5
+    passage = bench.solve("Which café?", documents=[BILL])
+    assert (passage.answer, passage.confidence < 0.5) == ("Acme", True)

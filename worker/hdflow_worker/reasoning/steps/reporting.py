@@ -60,9 +60,11 @@ def from_sheet(context: Context, sheet: Sheet, solution: Solution) -> None:
 
 
 def _unless_all_invented(context: Context, bests: list[tuple[Option, float]], solution: Solution) -> None:
-    """A schema may force a model to fill in what the documents do not hold."""
+    """A schema may force a model to fill in what the documents do not hold. What it confirms may be its own wording."""
     stated = [(option, chance) for option, chance in bests if not context.answer.says_nothing(option.value)]
-    if all(option.features.get("absent") and chance < 0.5 for option, chance in stated):
+    if all(
+        each.features.get("absent") and each.features.get("check", 0) <= 0 and chance < 0.5 for each, chance in stated
+    ):
         solution.found, solution.confidence = False, rounded(math.prod(1 - chance for _, chance in stated))
 
 
