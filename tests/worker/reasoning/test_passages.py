@@ -142,3 +142,11 @@ def test_a_part_that_is_denser_than_the_rest_is_cut_again(bench):
     text = " ".join(["x" * 60] * 1500 + ["1"] * 1500 + ["Ada Renn put it up."])
     bench.script(sift=lambda asked: yes(0.9 if "Ada Renn" in asked.prompt else 0.1))
     assert bench.solve(QUESTION, documents=[text]).evidence[0].quote.endswith("Ada Renn put it up.")
+
+
+@pytest.mark.parametrize(("others_help", "decision"), [(0.1, "accept"), (0.7, "review")])
+def test_an_answer_is_doubted_if_parts_that_bear_on_it_were_left_out(bench, others_help, decision):
+    bench.model.context_length = 1500
+    text = "It rained on the mill that day. " * 400 + "Ada Renn put it up."
+    bench.script(sift=lambda asked: yes(0.9 if "Ada Renn" in asked.prompt else others_help))
+    assert bench.solve(QUESTION, documents=[text], min_confidence=0.6).decision == decision

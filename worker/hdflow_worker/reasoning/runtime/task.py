@@ -42,6 +42,8 @@ class Prompt:
     """False where `problem` has only the start of some data, so that only a program can find the answer."""
     too_long: tuple[str, ...] = ()
     """The files of which even `messages` has only the start."""
+    lacks_a_part: bool = False
+    """Whether `texts` leave out a part of the documents that may bear on the problem."""
     notices: tuple[Notice, ...] = ()
     sources: tuple[Source, ...] = ()
     """Its files and pasted tables as they came, with the doubts about them."""

@@ -40,37 +40,37 @@ async def with_documents(context: Context) -> Context:
         message = "The labels do not fit the model's context. Shorten their descriptions, or choose a group first."
         raise JobError("context_length_exceeded", message, "labels")
     if texts and not await _fits(context, _showing(prompt, texts)):
-        texts, notice = await _sifted(context, prompt, texts)
-        prompt = replace(prompt, notices=(*prompt.notices, notice))
+        texts, prompt = await _sifted(context, prompt, texts)
     return _given(context, _showing(prompt, texts))
 
 
-async def _sifted(context: Context, prompt: Prompt, texts: Sequence[Excerpt]) -> tuple[list[Excerpt], Notice]:
+async def _sifted(context: Context, prompt: Prompt, texts: Sequence[Excerpt]) -> tuple[list[Excerpt], Prompt]:
     """The model reads every part, and says in one token whether it bears on the request. The likeliest are kept."""
     length = (await context.resources.model.served()).context_length
     if (room := await _room(context, _text(context, prompt), length) - await _spare(context)) < LEAST_ROOM_TOKENS:
         message = "The problem and its instructions leave the model's context no room for the documents."
         raise JobError("context_length_exceeded", message, "documents")
     parts = [part for text in texts for part in await _parts(context, text, room // PARTS_KEPT)]
-    odds, read = {part: coverage(context.request.problem, part.text) for part in parts}, []
+    said: dict[Excerpt, float] = {}
 
     async def sift(part: Excerpt, trial: str) -> None:
         if context.journal.usage.completion_tokens + WIDTH < context.budget.limit / 2:
-            odds[part] += await yes_odds(_given(context, _showing(prompt, [part])), SIFT, trial)
-            read.append(part)
+            said[part] = await yes_odds(_given(context, _showing(prompt, [part])), SIFT, trial)
 
     with suppress(OutOfTokens):
         await run_all((sift(part, f"part-{number}") for number, part in enumerate(parts, 1)), WIDTH)
     kept: list[Excerpt] = []
-    for part in sorted(parts, key=lambda part: -odds[part]):
+    for part in sorted(parts, key=lambda part: -said.get(part, 0) - coverage(context.request.problem, part.text)):
         if not await _fits(context, _showing(prompt, [*kept, part])):
             break
         kept.append(part)
     message = (
-        f"The documents do not fit the model's context. It read {len(read)} of their {len(parts)} parts, "
+        f"The documents do not fit the model's context. It read {len(said)} of their {len(parts)} parts, "
         f"and answered from the {len(kept)} that bear most on the problem."
     )
-    return [part for part in parts if part in kept], Notice(code="read_in_parts", message=message)
+    notices = (*prompt.notices, Notice(code="read_in_parts", message=message))
+    lacks_a_part = any(said.get(part, 0) >= 0 for part in parts if part not in kept)
+    return [part for part in parts if part in kept], replace(prompt, notices=notices, lacks_a_part=lacks_a_part)
 
 
 async def _parts(context: Context, text: Excerpt, most_tokens: int, slack: int = 1) -> list[Excerpt]:

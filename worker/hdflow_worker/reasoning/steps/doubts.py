@@ -109,6 +109,11 @@ def _mark(solution: Solution, findings: list[tuple[Source, Doubt]]) -> None:
     more = [f"There are {len(findings) - MOST_NAMED} more."] * (len(findings) > MOST_NAMED)
     message = " ".join(["The answer may depend on how a file is read.", *named, *more])
     solution.warnings.append(Notice(code="file_in_doubt", message=message))
+    halve(solution)
+
+
+def halve(solution: Solution) -> None:
+    """For an answer that may rest on the wrong text."""
     solution.verified_by = None
     scored: list[Solution | FieldResult | Candidate] = [solution, *solution.fields.values(), *solution.candidates]
     for each in scored:

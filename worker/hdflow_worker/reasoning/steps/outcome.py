@@ -4,7 +4,7 @@ from typing import Literal
 
 from hdflow.result import Notice, Solution
 from hdflow_worker.reasoning.runtime.context import Context
-from hdflow_worker.reasoning.steps import check
+from hdflow_worker.reasoning.steps import check, doubts
 from hdflow_worker.reasoning.steps.reporting import from_ballot, from_sheet, rounded
 from hdflow_worker.reasoning.voting.ballot import Ballot, Group
 
@@ -49,6 +49,8 @@ def best(context: Context, ballot: Ballot, stopped_by: Stop) -> Solution:
 def explained(context: Context, solution: Solution) -> Solution:
     """Adds the warnings, so that no job comes to nothing in silence. The job may go on, so they stay out of it."""
     solution.warnings = [*context.prompt.notices, *context.journal.warnings, *solution.warnings]
+    if context.prompt.lacks_a_part and not context.answer.has_check:
+        doubts.halve(solution)
     is_a_turn = solution.reply and solution.reply.finish_reason != "length"
     if solution.answer is None and not is_a_turn:
         solution.warnings.append(Notice(code="no_answer", message=f"No answer was found: {_cause(context, solution)}"))
