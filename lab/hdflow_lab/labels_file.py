@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from hdflow_lab.errors import LabError
-from hdflow_lab.problem_file import text_of
 from hdflow_lab.rows import read_rows, read_text
+from hdflow_lab.rows.cells import text_of
 from hdflow_lab.rows.objects import Numeral, whole_value
 from hdflow_lab.rows.row import name_of
 from hdflow_sandbox.readers import Unreadable

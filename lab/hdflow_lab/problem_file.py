@@ -2,8 +2,6 @@
 
 import json
 import re
-import textwrap
-import unicodedata
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Any
@@ -17,6 +15,7 @@ from hdflow_lab.inputs import INPUTS, NO_INPUTS, Inputs, inputs_of, structure_in
 from hdflow_lab.journal import replace
 from hdflow_lab.problems import NOT_FOUND, Problem
 from hdflow_lab.rows import AS_NAMED, Layout, Row, read_rows
+from hdflow_lab.rows.cells import text_of
 from hdflow_lab.rows.workbook import Cell
 
 MAX_PROBLEM_CHARS = 100_000
@@ -26,7 +25,6 @@ FIELDS = (
     *("check", "tests", "shown_tests", "tools", "grader", *INPUTS),
 )
 
-_CODE = "check", "tests", "shown_tests"
 _SPREADSHEET_ERROR = re.compile(r"#(?:N/A|(?:DIV/0|REF|VALUE|NUM|NULL|SPILL|CALC|ERROR)!|NAME\?|#{2,})")
 # What a spreadsheet makes of some answers when it saves them as it shows them.
 _REFORMATTED = {
@@ -179,19 +177,6 @@ def _tools(tools: str | None, answer: str | None) -> str | None:
     except ValidationError:
         raise ValueError("the grader 'calls' needs `tools` and `answer` as strings that hold JSON lists") from None
     return tools
-
-
-def text_of(fields: dict[str, Any], name: str) -> str | None:
-    value = fields.get(name)
-    if value is None:
-        return None
-    if name == "answer" and isinstance(value, list) and not any(isinstance(item, dict | list) for item in value):
-        value = ", ".join(map(str, value)) or "[]"
-    if not isinstance(value, str | bool):
-        raise ValueError(f"`{name}` must be text or a number, not {json.dumps(value)[:40]}")
-    if re.search("[\0\ud800-\udfff]", text := str(value)):
-        raise ValueError(f"`{name}` holds a character that is not text")
-    return textwrap.dedent(text).strip() if name in _CODE else unicodedata.normalize("NFC", text).strip()
 
 
 def _unclear_marks(rows: list[Row], amounts: list[str]) -> str:

@@ -19,9 +19,10 @@ from hdflow_lab.evaluation.replies import answer_of
 from hdflow_lab.evaluation.runner import Runner
 from hdflow_lab.evaluation.stored import Settings
 from hdflow_lab.inputs import INPUTS, inputs_of
-from hdflow_lab.problem_file import TOTAL, text_of
+from hdflow_lab.problem_file import TOTAL
 from hdflow_lab.problems import Problem, digest, identified
 from hdflow_lab.rows import Layout, Row, read_rows
+from hdflow_lab.rows.cells import text_of
 from hdflow_lab.steps import log_console
 
 FIELDS = "problem", "check", "tests", *INPUTS
