@@ -143,6 +143,21 @@ def test_feedback_out_of_turn_certifies_nothing_until_the_queue_reaches_it(servi
     assert status(stack)["versions"][0]["held_out"] >= 36, "the one that was skipped counts too"
 
 
+@pytest.mark.parametrize(("step", "held_out"), [(1, 10), (2, 0)])
+def test_a_sample_whose_skipped_rows_have_gone_certifies_nothing(service, learn, monkeypatch, step, held_out):
+    monkeypatch.setattr("hdflow_worker.learning.lesson.random", SimpleNamespace(random=lambda: 0))
+    stack = service(settings={"max_learnt_mb": 1}, mode="fast")
+    stack.engine.context_length = 200_000
+    jobs = [(stack.client.solve(text, model="tickets").id, label) for text, label in tickets(10 * step)]
+    for id, label in jobs[::step]:
+        stack.client.feedback(id, answer=label)
+    for mark in "abcd":
+        stack.client.solve(f"{mark * 9} " * 9000, model="tickets")
+    assert status(stack)["waiting"] == 2
+    learn(stack)
+    assert status(stack)["versions"][0]["held_out"] == held_out
+
+
 def test_a_files_row_is_corrected_only_by_a_publisher_and_in_one_preset(service):
     stack = service(accounts=True, shared=True, publishers=["ann"], others={"twin": {"learn": True}})
 

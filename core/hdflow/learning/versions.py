@@ -138,6 +138,10 @@ class PresetStatus(Output):
     """The rows that have feedback, or came from a file."""
     waiting: int = 0
     """The rows in the review queue."""
+    passed_over: int = 0
+    """Rows of the random sample that reviewers skipped, and that have gone to make room."""
+    passed_over_at: float = 0
+    """When the last of them went."""
     bytes: int = 0
     """What labelled rows and versions take."""
     max_bytes: int = 0

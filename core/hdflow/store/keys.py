@@ -88,7 +88,8 @@ order, unchecked   the ids of all rows, and of those without feedback, oldest fi
 review             the ids that wait for a person: those drawn at random, and then the rest
 audits             the ids of audited rows. A score holds the version, the row's place, and whether it was wrong
 versions, data     hashes of each `Version` by number, and of its `Fitted` by id
-state              the `version` in use, the `unpublished` id, sizes, and each version's counts and `Stop`
+state              the `version` in use, the `unpublished` id, sizes, each version's counts and `Stop`, the place that
+                   the sample is `reviewed_to`, and how many rows before it were `passed_over` until they had to go
 """
 SHELF_PARTS = "rows", "feedback", "order", "unchecked", "review", "audits", "versions", "data", "state"
 SHELVES = "hdflow:shelves"

@@ -62,6 +62,16 @@ local function drop_row(s, id)
   return bytes
 end
 
+-- Drops the oldest row without feedback. If reviewers passed it over, what is left of the sample is less fair.
+local function evict(s)
+  local id = call('ZRANGE', s.unchecked, 0, 0)[1]
+  if tonumber(call('ZSCORE', s.review, id) or HIGH) < counted(s, 'reviewed_to') then
+    call('HINCRBY', s.state, 'passed_over', 1)
+    call('HSET', s.state, 'passed_over_at', now / 1000)
+  end
+  return drop_row(s, id)
+end
+
 -- Counts a job that is about to end, and keeps its row if one is given. A later holder's row replaces an earlier's.
 -- Returns 0 if there is no room for it.
 function operations.keep(args, texts)
@@ -74,7 +84,7 @@ function operations.keep(args, texts)
   local bytes = ROW_BYTES + #texts[1]
   local room = math.min(UNCHECKED_SHARE * args.max_bytes - counted(s, 'unchecked_bytes'), room_in_redis())
   if bytes > room + counted(s, 'unchecked_bytes') then return 0 end
-  while room < bytes do room = room + drop_row(s, call('ZRANGE', s.unchecked, 0, 0)[1]) end
+  while room < bytes do room = room + evict(s) end
   local place = add_row(s, args.id, texts[1])
   charge(s, 'unchecked_bytes', bytes)
   call('ZADD', s.unchecked, place, args.id)
@@ -127,6 +137,8 @@ function operations.feedback(args, texts)
   local more, moved = #texts[1] - call('HSTRLEN', s.feedback, id), call('ZSCORE', s.unchecked, id) and before or 0
   if lacks_room(s, args, moved + more, 0) then return 'shelf' end
   call('HSET', s.feedback, id, texts[1])
+  local turn = tonumber(call('ZSCORE', s.review, id) or HIGH)
+  if turn < HIGH and turn > counted(s, 'reviewed_to') then call('HSET', s.state, 'reviewed_to', whole(turn)) end
   for _, key in ipairs({s.unchecked, s.review}) do call('ZREM', key, id) end
   if moved > 0 then charge(s, 'unchecked_bytes', -moved) end
   charge(s, 'bytes', moved + more)

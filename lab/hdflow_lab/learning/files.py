@@ -32,7 +32,8 @@ def read_examples(path: Path, layout: Layout, preset: PresetStatus) -> list[Exam
             if answer is not None and "answer" not in row.fields:
                 answer = blanks | json.loads(answer)
             answer = _fitted(answer, documents, form)
-            may_certify = golds.typed(MAY_CERTIFY, row.fields.get(MAY_CERTIFY, True), ["boolean"])
+            flag = row.fields.get(MAY_CERTIFY, row.fields.get(MAY_CERTIFY.replace("_", " "), True))
+            may_certify = golds.typed(MAY_CERTIFY, flag, ["boolean"])
             examples.append(
                 Example(problem=problem.problem, documents=documents, answer=answer, may_certify=may_certify)
             )

@@ -17,7 +17,7 @@ from hdflow_lab.errors import LabError
 from hdflow_lab.learning.assessing import assess, is_better
 from hdflow_lab.learning.fitting import fit
 from hdflow_lab.learning.marking import Mark, Marker
-from hdflow_lab.learning.splitting import by_review, is_usable, split
+from hdflow_lab.learning.splitting import by_review, discard_unfair_draws, is_usable, split
 from hdflow_lab.steps import log_console
 
 FAST_ROWS = 10
@@ -64,6 +64,7 @@ async def _usable_rows(service: PresetClient, preset: PresetStatus) -> list[Row]
     """The operator may have changed the labels or the schema since a row was labelled."""
     form, rows, misfits = Form.of(preset.request), [], 0
     kept = [row async for row in service.rows()]
+    discard_unfair_draws(kept, preset.passed_over, preset.passed_over_at)
     reviewed, waiting = by_review(kept, preset.drifted_at or 0)
     if early := sum(row.id in waiting and row.feedback is not None for row in kept):
         log_console().print(f"{early:,} rows will certify once the review queue is worked through as far as them")

@@ -40,6 +40,14 @@ def is_usable(row: Row, has_labels: bool) -> bool:
     return bool(is_solution) and not (has_labels or row.is_held_out)
 
 
+def discard_unfair_draws(rows: Sequence[Row], passed_over: int, until: float) -> None:
+    """Where too many rows of the sample were skipped and have gone, those that are left of it only teach."""
+    reviewed = [row for row in rows if row.served and row.is_held_out and row.feedback]
+    if passed_over > MOST_SKIPPED * (len(reviewed) + passed_over):
+        for row in rows:
+            row.is_held_out &= not (row.served and row.created_at <= until)
+
+
 def by_review(rows: Sequence[Row], certify_from: float) -> tuple[set[str], set[str]]:
     """Divides the ids of the jobs that were drawn to certify: those that reviewers have worked through, and the rest.
 

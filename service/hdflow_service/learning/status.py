@@ -34,6 +34,8 @@ async def status_of(name: str, caller: Caller) -> PresetStatus:
         rows=contents.rows,
         labelled=contents.labelled,
         waiting=contents.waiting,
+        passed_over=int(contents.state.get("passed_over", 0)),
+        passed_over_at=float(contents.state.get("passed_over_at", 0)),
         bytes=int(contents.state.get("bytes", 0)),
         max_bytes=shelf.max_bytes,
         versions=contents.versions,
