@@ -55,6 +55,8 @@ class Job(BaseModel):
     """They outlast the request's files, which go when the job ends."""
     chat: Chat | None = None
     preset: JobPreset | None = None
+    may_be_kept: bool = True
+    """False where the caller said not to store it. Neither a preset nor the archive then keeps its text."""
     pool: str = DEFAULT_POOL
     """The workers that may take it."""
     accepted_at: float

@@ -30,6 +30,10 @@ def replies(pairs):
     return {prompt[-1]["content"].partition("\n")[0]: reply for prompt, reply in pairs}
 
 
+def archived(tmp_path):
+    return [job.problem for file in archive_files(tmp_path / "archive") for job in jobs_in(file, print)]
+
+
 def test_people_come_before_the_model(service, collect, tmp_path):
     others = {"other": {"labels": ["billing", "spam"]}}
     stack = service(precision=None, others=others, settings={"archive_dir": tmp_path / "archive"})
@@ -41,7 +45,7 @@ def test_people_come_before_the_model(service, collect, tmp_path):
             stack.http.post(f"/solve/{job.id}/feedback", json=feedback).raise_for_status()
     stack.client.solve("of a changed task", model="tickets", instructions="Say billing.")
     stack.client.solve("of another", model="other")
-    eventually(lambda: sum(1 for file in archive_files(tmp_path / "archive") for _ in jobs_in(file, print)) == 8)
+    eventually(lambda: len(archived(tmp_path)) == 8)
 
     assert replies(collect(stack)[1]) == {"corrected": "delivery"}
     for sources in ([], [str(tmp_path / "archive")]):
@@ -98,6 +102,23 @@ def test_a_problem_is_taught_only_with_working_that_leads_to_its_answer(service,
 
     assert replies(pairs) == {"6 * 7?": working}
     assert "1  dropped: answer without working" in output
+
+
+@pytest.mark.parametrize(
+    ("route", "body"),
+    [
+        ("responses", lambda text: {"input": text}),
+        ("chat/completions", lambda text: {"messages": [{"role": "user", "content": text}]}),
+    ],
+)
+def test_a_caller_who_says_not_to_store_is_in_no_row_and_no_archive(service, tmp_path, route, body):
+    stack = service(settings={"archive_dir": tmp_path / "archive"})
+    for text, said in (("secret", {"store": False}), ("open", {})):
+        stack.http.post(f"/v1/{route}", json={"model": "tickets", **body(text), **said}).raise_for_status()
+
+    assert [row["problem"] for row in stack.http.get("/presets/tickets/rows").json()["items"]] == ["open"]
+    eventually(lambda: "open" in archived(tmp_path))
+    assert archived(tmp_path) == ["open"]
 
 
 def test_an_unknown_preset_is_named(stack, tmp_path):

@@ -67,6 +67,8 @@ class Archive:
 
     def keep(self, job: Job, result: Result, events: Sequence[Event]) -> None:
         """Returns at once, and leaves the writing to a thread."""
+        if not job.may_be_kept:
+            return
         if not self._places.acquire(blocking=False):
             self._drop(f"{MOST_WAITING} jobs are waiting for the disk")
             return

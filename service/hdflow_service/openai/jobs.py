@@ -42,7 +42,7 @@ def admit(body: ChatRequest, caller: Caller, response: dict[str, Any] | None = N
         response=response,
     )
     try:
-        return [caller.admit(request.model_copy(update={"seed": _seed(body, n)}), chat) for n in range(body.n)]
+        jobs = [caller.admit(request.model_copy(update={"seed": _seed(body, n)}), chat) for n in range(body.n)]
     except Refusal as refusal:
         # The caller knows these fields by other names.
         if refusal.error.param == "problem":
@@ -52,6 +52,9 @@ def admit(body: ChatRequest, caller: Caller, response: dict[str, Any] | None = N
             refusal.error.param = min(caps, key=caps.__getitem__)
             refusal.error.message = refusal.error.message.replace("max_tokens", refusal.error.param, 1)
         raise
+    for job in jobs:
+        job.may_be_kept = body.store
+    return jobs
 
 
 def _request(body: ChatRequest, **settled: object) -> SolveRequest:

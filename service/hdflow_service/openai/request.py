@@ -50,6 +50,8 @@ class ChatRequest(CommonFields):
     tool_choice: Any = Field(None, examples=["auto"])
     logprobs: bool = False
     """For mode `direct` only."""
+    store: bool = True
+    """If false, neither a preset that learns nor the archive keeps the request."""
 
     @field_validator("metadata", mode="wrap")
     @classmethod

@@ -117,7 +117,8 @@ class Lesson:
         )
         counts = {"served": 1, "accepted": int(is_accepted), "tokens": result.usage.completion_tokens}
         waits = is_sampled or not is_accepted
-        keep = partial(self.shelf.keep, lease, self.number, counts, row if preset.learn else None, waits)
+        kept = row if preset.learn and self.job.may_be_kept else None
+        keep = partial(self.shelf.keep, lease, self.number, counts, kept, waits)
         if not await until_answered(keep):
             message = "The preset has no room for this job, so it cannot be reviewed or audited."
             result.warnings = [*result.warnings, Notice(code="not_kept", message=message)]

@@ -50,6 +50,7 @@ def as_chat(
     fields |= {name: getattr(body, name) for name in body.model_fields_set & CommonFields.model_fields.keys()}
     fields |= {
         "messages": instructions + turns,
+        "store": body.store,
         "files": earlier_files + body.files,
         "max_completion_tokens": body.max_output_tokens,
         "reasoning_effort": body.reasoning.effort or body.reasoning_effort,
