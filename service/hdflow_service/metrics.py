@@ -156,7 +156,7 @@ def _show_presets(shelves: list[Shelf], contents: list[Contents]) -> None:
     for gauge in PRESET_STATE:
         gauge.clear()
     for shelf, each in zip(shelves, contents, strict=True):
-        values = each.count("audits"), each.count("wrong"), each.number in each.stops, each.waiting
+        values = each.count("audits"), each.count("wrong"), each.is_stopped, each.waiting
         for gauge, value in zip(PRESET_STATE, values, strict=True):
             gauge.labels(shelf.name.partition(":")[0]).inc(value)
 

@@ -92,6 +92,8 @@ def test_the_queue_is_paged_while_it_is_worked_through(service):
 def test_audits_stop_a_version_and_only_later_rows_certify_the_next(service, learn):
     stack = service(audit=1)
     learn(stack, tickets(140))
+    learn(stack, tickets(10, seed=2))
+    assert status(stack)["version"] == 2
     counted = metric(stack.url, "hdflow_preset_jobs_total", preset="tickets", decision="accept", rung="0")
     jobs = [stack.client.solve("parcel courier late box", model="tickets") for _ in range(15)]
     assert [item["decision"] for item in waiting(stack)["items"]] == ["accept"] * 15
@@ -112,6 +114,10 @@ def test_audits_stop_a_version_and_only_later_rows_certify_the_next(service, lea
     assert "too few" in learn(stack)
     learn(stack, tickets(140, seed=1))
     assert status(stack)["accepting"]
+
+    assert "Audits found" in learn(stack, (), "--restore", "1"), "it was certified before the drift too"
+    assert stack.client.solve("parcel courier late box", model="tickets").decision == "review"
+    assert status(stack)["stopped"]
 
 
 def test_complaints_and_corrections_teach_but_never_certify(service, learn):

@@ -39,11 +39,18 @@ class Rule(Output):
     """Those whose answers were certified."""
     shortfall: str | None = Field(None, max_length=500)
     """Why it has no threshold."""
+    certified_from: float = 0
+    """The preset's `drifted_at` when it was certified. No older row certified it."""
+
+    def is_stopped_by(self, stop: Stop | None) -> bool:
+        """Traffic has drifted for every version that was certified before, whichever was audited."""
+        return stop is not None and stop.at > self.certified_from
 
     def why_not_accepting(self, task: str, stop: Stop | None) -> str | None:
+        """`stop` is the preset's latest."""
         if task != self.task:
             return "The preset has changed since its version was certified. Run `hdflow learn`."
-        if stop:
+        if stop and self.is_stopped_by(stop):
             return (
                 f"Audits found {stop.wrong} of {stop.total} accepted answers wrong, so the precision no longer holds. "
                 "Work through the review queue, and then run `hdflow learn`."
@@ -121,7 +128,7 @@ class PresetStatus(Output):
     reason: str | None = None
     """Why it accepts nothing."""
     stopped: bool = False
-    """Whether audits have shown that this version's precision no longer holds."""
+    """Whether audits have shown, since this version was certified, that the precision no longer holds."""
     drifted_at: float | None = None
     """When audits last stopped a version. Only later rows certify."""
 

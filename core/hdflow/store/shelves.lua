@@ -110,6 +110,16 @@ function operations.add_rows(args, texts)
   return false
 end
 
+-- Keeps the latest of the versions' stops where a job finds it in one read.
+local function note_latest_stop(s)
+  local latest
+  for number = 0, counted(s, 'last') do
+    local stop = call('HGET', s.state, 'stop:' .. number)
+    if stop and (not latest or cjson.decode(stop).at > cjson.decode(latest).at) then latest = stop end
+  end
+  if latest then call('HSET', s.state, 'latest_stop', latest) else call('HDEL', s.state, 'latest_stop') end
+end
+
 -- Page's cumulative sum over a version's audits, in the order of their jobs. It is worked out anew each time, so that
 -- a mistaken audit can be corrected.
 local function watch(s, audit)
@@ -146,6 +156,7 @@ function operations.feedback(args, texts)
     local score = args.audit.version * HIGH + 2 * call('ZSCORE', s.order, id) + (args.audit.is_wrong and 1 or 0)
     call('ZADD', s.audits, whole(score), id)
     watch(s, args.audit)
+    note_latest_stop(s)
   end
   return false
 end
@@ -228,11 +239,11 @@ function operations.restore(args)
   return 1
 end
 
--- A version's number, itself, and why it was stopped. With no number, those of the version in use.
+-- A version's number, itself, and the shelf's latest stop. With no number, it is the version in use.
 function operations.standing(args)
   local s = shelf(args)
   local number = args.number or counted(s, 'version')
-  return {number, call('HGET', s.versions, number), call('HGET', s.state, 'stop:' .. number)}
+  return {number, call('HGET', s.versions, number), call('HGET', s.state, 'latest_stop')}
 end
 
 function operations.read_data(args)

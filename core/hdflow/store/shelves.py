@@ -40,9 +40,13 @@ class Contents(NamedTuple):
         return int(self.state.get("version", 0))
 
     @property
-    def stops(self) -> dict[int, Stop]:
-        found = ((name.partition(":"), value) for name, value in self.state.items())
-        return {int(number): Stop.model_validate_json(value) for (kind, _, number), value in found if kind == "stop"}
+    def latest_stop(self) -> Stop | None:
+        return Stop.model_validate_json(stop) if (stop := self.state.get("latest_stop")) else None
+
+    @property
+    def is_stopped(self) -> bool:
+        """Whether the version in use is."""
+        return any(each.is_stopped_by(self.latest_stop) for each in self.versions if each.number == self.number)
 
     def count(self, name: Literal["served", "accepted", "tokens", "audits", "wrong"]) -> int:
         """For the version in use."""

@@ -45,13 +45,13 @@ async def learn(service: PresetClient, marker: Marker) -> Outcome:
     fitted = await _fit([rows[at] for at in teaching], vectors[teaching], embedder, preset)
 
     version, marks = await assess(await service.upload(fitted.to_bytes()), held_out, bool(fitted.classifier), marker)
-    version.examples = len(fitted.ids)
+    version.examples, version.certified_from = len(fitted.ids), preset.drifted_at or 0
     # One that was fitted to another task accepts nothing, and must not stand in the way.
     rival = preset.in_use if preset.in_use and preset.in_use.task == preset.task else None
     version.fast_tokens = rival.fast_tokens if rival and rival.fast_tokens else await _fast_tokens(held_out, marker)
     if rival is None:
         return await _publish(version, service)
-    if _essence(rival) == _essence(version) and not preset.stopped:
+    if _essence(rival) == _essence(version):
         return Outcome("same", rival)
     ours, theirs = await _side_by_side(rival, held_out, marks, marker)
     rival_accuracy = fmean(mark.is_right for mark in theirs) if theirs else None

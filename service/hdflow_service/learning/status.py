@@ -24,8 +24,8 @@ async def status_of(name: str, caller: Caller) -> PresetStatus:
         classifies=bool(preset.form.labels) and preset.check is None and preset.proposed_answer is None,
         answer_schema=preset.answer_schema,
         version=contents.number or None,
-        stopped=contents.number in contents.stops,
-        drifted_at=max((stop.at for stop in contents.stops.values()), default=None),
+        stopped=contents.is_stopped,
+        drifted_at=stop.at if (stop := contents.latest_stop) else None,
         served=served,
         share_accepted=contents.count("accepted") / served if served else None,
         tokens=contents.count("tokens") / served if served else None,
@@ -52,4 +52,4 @@ def _why_not_accepting(status: PresetStatus, preset: Preset, contents: Contents)
         return None if preset.min_confidence is not None else "The preset has no `precision` to certify."
     if not (version := status.in_use):
         return "No version has been published. `hdflow learn` makes one."
-    return version.why_not_accepting(preset.task, contents.stops.get(version.number))
+    return version.why_not_accepting(preset.task, contents.latest_stop)
