@@ -154,6 +154,8 @@ class Solution(Output):
     """The preset that answered."""
     preset_version: int | None = None
     """The version of what that preset has learnt."""
+    basis: str | None = None
+    """For a preset that learns: a fingerprint of the policy and prompts that `confidence` rests on."""
     scoring: Scoring | None = None
     """The measurements behind a scored answer's confidence, for fitting a policy."""
     uncompared: list[str] = Field(default_factory=list)

@@ -2,10 +2,15 @@
 
 import json
 import re
+from types import SimpleNamespace
 
 import pytest
 from openai import OpenAI
 
+from hdflow_worker.reasoning import Resources
+from hdflow_worker.reasoning.policy.rules import shipped_policy
+from hdflow_worker.reasoning.runtime.profiles import GENERAL
+from hdflow_worker.reasoning.runtime.prompts import Prompts
 from tests.support import Reply, eventually
 from tests.support.learning import TOPICS, publish, saying, tickets
 
@@ -126,6 +131,32 @@ def test_answers_from_before_a_stop_never_certify_another_model(service, learn):
     learn(stack, says="begin anew")
     learn(stack)
     assert status(stack)["versions"][0]["models"] == ["another"]
+
+
+def test_the_models_threshold_holds_only_for_the_prompts_that_it_was_certified_with(service, learn, tmp_path):
+    stack = service(labels=None, answer_schema={"type": "object"}, precision=0.7)
+    stack.engine.script(default=saying('{"paid": true}'), triage="extraction")
+    learn(stack, [(text, '{"paid": true}') for text, _ in tickets(60)])
+    assert solve(stack).decision == "accept"
+
+    (tmp_path / "prompts").mkdir()
+    (tmp_path / "prompts/fast.jinja").write_text("{{ problem }}")
+    stack.workers[0].stop()
+    stack.add_worker(prompts_dir=tmp_path / "prompts")
+    result = solve(stack)
+    assert (result.decision, "other prompts" in result.warnings[-1].message) == ("review", True)
+    learn(stack)
+    assert solve(stack).decision == "accept"
+
+
+def test_the_basis_follows_a_policys_weights_and_not_its_name():
+    served, policy = SimpleNamespace(habits=SimpleNamespace(profile=GENERAL)), shipped_policy()
+
+    def basis(**changes):
+        return Resources(None, None, Prompts(), policy=policy.model_copy(update=changes)).basis_for(served)
+
+    assert basis() == basis(name="mine") == basis(scores=None)
+    assert len({basis(), basis(verify_from=0.123), basis(scores={"label": {"read": 9}})}) == 3
 
 
 def test_a_job_keeps_the_version_that_it_began_with(service, learn):

@@ -37,6 +37,8 @@ class Rule(Output):
     model_threshold: float | None = Field(None, ge=0, le=1)
     models: list[str] = Field(default_factory=list)
     """Those whose answers were certified."""
+    basis: str | None = None
+    """That of those answers."""
     shortfall: str | None = Field(None, max_length=500)
     """Why it has no threshold."""
     certified_from: float = 0
@@ -63,7 +65,8 @@ class Rule(Output):
         if solution.rung == 0:
             threshold = self.classifier_threshold
         else:
-            threshold = self.model_threshold if solution.model in self.models else None
+            is_certified = solution.model in self.models and solution.basis == self.basis
+            threshold = self.model_threshold if is_certified else None
         return threshold is not None and (claim := self.claim_of(solution)) is not None and claim >= threshold
 
     @staticmethod

@@ -37,12 +37,13 @@ async def assess(id: str, rows: Sequence[Row], has_classifier: bool, marker: Mar
         asked |= await ask("Asking the model", [at for at in doubted if at not in asked])
     else:
         asked = {}
-    _require_one_model([*asked.values()], marker)
+    _require_one_answerer([*asked.values()], marker)
     second = certify(_claims([*asked.values()]), precision, RISK - CLASSIFIERS_RISK if has_classifier else RISK)
 
     marks = [asked.get(at) or classified[at] for at in range(len(rows))]
     version.classifier_threshold, version.model_threshold = first and first.threshold, second and second.threshold
     version.models = sorted({mark.model for mark in asked.values() if mark.model})
+    version.basis = next((mark.basis for mark in asked.values() if mark.basis), None)
     if rows:
         _add_figures(version, marks, [each for each in (first, second) if each])
     by_classifier = bool(first) or (has_classifier and not asked)
@@ -60,11 +61,14 @@ def is_better(these: Sequence[Mark], those: Sequence[Mark]) -> bool:
     return sum(changes) > math.sqrt(sum(map(abs, changes)))
 
 
-def _require_one_model(marks: Sequence[Mark], marker: Marker) -> None:
+def _require_one_answerer(marks: Sequence[Mark], marker: Marker) -> None:
     """Or one model's answers, from before a stop, would certify the next."""
     if len(models := {mark.model for mark in marks if mark.model and mark.rung != LARGER_MODELS_RUNG}) > 1:
         marker.progress.forget()
         raise LabError(f"Both {' and '.join(sorted(models))} have answered. Give the same command to begin anew.")
+    if len({mark.basis for mark in marks if mark.basis}) > 1:
+        marker.progress.forget()
+        raise LabError("Workers with different policies or prompts have answered. Give the same command to begin anew.")
 
 
 def _claims(marks: Sequence[Mark]) -> list[Claim]:

@@ -23,6 +23,7 @@ class Mark(BaseModel):
     tokens: int = 0
     model: str | None = None
     rung: int | None = None
+    basis: str | None = None
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,14 @@ class Marker:
             is_right, tokens = await self._is_right(row, result), result.usage.completion_tokens
             # Where the model fails, the classifier's answer stands in, and its confidence is on another scale.
             confidence = None if ask_model and result.rung == 0 else Rule.claim_of(result)
-            mark = Mark(is_right=is_right, confidence=confidence, tokens=tokens, model=result.model, rung=result.rung)
+            mark = Mark(
+                is_right=is_right,
+                confidence=confidence,
+                tokens=tokens,
+                model=result.model,
+                rung=result.rung,
+                basis=result.basis,
+            )
             return mark.model_dump_json().encode()
 
         async def mark(row: Row) -> Mark:

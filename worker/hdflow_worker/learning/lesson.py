@@ -93,7 +93,7 @@ class Lesson:
             return
         is_accepted = self.rule and not self.doubt and self.rule.accepts(result) and self._is_wanted(result)
         result.decision = "accept" if is_accepted else "review"
-        if doubt := self.doubt or self._of_another_model(result):
+        if doubt := self.doubt or self._why_uncertified(result):
             result.warnings = [*result.warnings, Notice(code="not_certified", message=doubt)]
 
     async def keep(self, lease: Lease, result: Result) -> None:
@@ -131,9 +131,13 @@ class Lesson:
     def _is_wanted(self, solution: Solution) -> bool:
         return (solution.confidence or 0) >= (self.job.request.min_confidence or 0)
 
-    def _of_another_model(self, result: Result) -> str | None:
-        if self.rule and self.rule.model_threshold is not None and result.model not in (None, *self.rule.models):
+    def _why_uncertified(self, result: Result) -> str | None:
+        if not self.rule or self.rule.model_threshold is None or result.model is None:
+            return None
+        if result.model not in self.rule.models:
             return f"Its threshold is not certified for the model {result.model}."
+        if result.basis != self.rule.basis:
+            return "Its threshold was certified with another policy or other prompts. Run `hdflow learn`."
         return None
 
     def _as_solution(self, ranked: list[tuple[str, float]], length: int) -> Solution:

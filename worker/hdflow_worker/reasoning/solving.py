@@ -44,6 +44,7 @@ class Solver:
         self.journal = Journal(record, earlier)
         self._job, self._resources = job, resources
         self._votes: list[tuple[Context, Ballot]] = []
+        self._basis: str | None = None
 
     async def solve(self) -> Solution:
         """The best that the job comes to. Raises `JobError` if it comes to nothing."""
@@ -61,6 +62,7 @@ class Solver:
                 return best
             limit_s = job.deadline - job.accepted_at
             raise JobError("deadline_exceeded", f"No answer was found within {limit_s:g} s.", "timeout_s") from None
+        solution.basis = self._basis
         return outcome.explained(context, solution)
 
     def best_so_far(self) -> Solution | None:
@@ -71,11 +73,14 @@ class Solver:
                 proposal.presume(context, solution)
                 if chat := context.job.chat:
                     solution.reply = plain_reply(context, chat, solution)
+                solution.basis = self._basis
                 return outcome.explained(context, solution)
         return None
 
     async def _think(self) -> tuple[Context, Solution]:
         job, context = self._job, await context_for(self._job, self._resources, self.journal)
+        if job.preset and job.preset.takes_examples:
+            self._basis = self._resources.basis_for(await self._resources.model.served())
         await check.require_valid(context)
         proposal.require_valid(context)
         if job.chat:

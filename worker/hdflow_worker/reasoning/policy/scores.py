@@ -10,9 +10,13 @@ SUREST_ODDS = 8
 """In log-odds. A model's certainty beyond this says no more."""
 
 
+def scores_of(policy: Policy, profile: str) -> Mapping[ScoredKind, Mapping[str, float]]:
+    """A policy that lacks a kind leaves it to the model's shipped one."""
+    return {**(shipped_policy(profile).scores or {}), **(policy.scores or {})}
+
+
 def weights_for(policy: Policy, kind: ScoredKind, profile: str) -> Mapping[str, float]:
-    """A policy that lacks the kind leaves it to the model's shipped one."""
-    return {**(shipped_policy(profile).scores or {}), **(policy.scores or {})}[kind]
+    return scores_of(policy, profile)[kind]
 
 
 def chance(weights: Mapping[str, float], features: Mapping[str, float]) -> float:

@@ -35,6 +35,7 @@ error, and judge gets answer.
 The folders concise/ and paper/ replace some templates for the profiles that name them. An operator's outranks both.
 """
 
+import hashlib
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -58,16 +59,17 @@ class Prompts:
 
     def __init__(self, folder: Path | str | None = None) -> None:
         own = [Path(folder)] if folder else []
+        folders = {name: [*own, BUILT_IN / name, BUILT_IN] for name in get_args(PromptSet)}
         self._sets = {
             name: Environment(
-                loader=FileSystemLoader([*own, BUILT_IN / name, BUILT_IN]),
+                loader=FileSystemLoader(paths),
                 undefined=StrictUndefined,
                 trim_blocks=True,
                 lstrip_blocks=True,
                 keep_trailing_newline=True,
                 auto_reload=False,
             )
-            for name in get_args(PromptSet)
+            for name, paths in folders.items()
         }
         overrides = [path for each in own for path in each.iterdir() if path.suffix == ".jinja"]
         self.overridden = {path.stem for path in overrides}
@@ -77,6 +79,8 @@ class Prompts:
             if path.name not in known:
                 raise ValueError(f"{path} overrides no prompt. The prompts are {', '.join(known)}.")
             self._sets[GENERAL.prompts].get_template(path.name)
+        self.fingerprints = {name: _fingerprint(known, paths) for name, paths in folders.items()}
+        """Of each set's templates."""
 
     def render(self, template: str, profile: Profile = GENERAL, /, **values: object) -> list[Message]:
         messages: list[Message] = []
@@ -91,6 +95,11 @@ class Prompts:
         # A template that names no turn is one turn of the user's.
         messages = messages or [{"role": "user", "content": loose.strip()}]
         return messages if profile.system_turn else without_system_turn(messages)
+
+
+def _fingerprint(templates: list[str], folders: list[Path]) -> str:
+    in_use = (next(path for folder in folders if (path := folder / name).is_file()) for name in templates)
+    return hashlib.sha256(b"\0".join(path.read_bytes() for path in in_use)).hexdigest()
 
 
 def without_system_turn(messages: list[Message]) -> list[Message]:

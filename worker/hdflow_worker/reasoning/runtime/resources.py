@@ -1,11 +1,14 @@
 """What a worker's jobs share."""
 
+import hashlib
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
 from hdflow.files import File
 from hdflow_worker.reasoning.policy.rules import Policy, shipped_policy
+from hdflow_worker.reasoning.policy.scores import scores_of
 from hdflow_worker.reasoning.runtime.hints import Hints
 from hdflow_worker.reasoning.runtime.ports import Model, Run, Sandbox, Served
 from hdflow_worker.reasoning.runtime.prompts import Prompts
@@ -29,6 +32,13 @@ class Resources:
 
     def policy_for(self, served: Served) -> Policy:
         return self.policy or shipped_policy(served.habits.profile.name)
+
+    def basis_for(self, served: Served) -> str:
+        """A fingerprint of what a confidence rests on, besides the model and the request."""
+        policy, profile = self.policy_for(served), served.habits.profile
+        rules = policy.model_dump(exclude={"name", "problems", "scores"})
+        parts = rules, scores_of(policy, profile.name), self.prompts.fingerprints[profile.prompts]
+        return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:16]
 
     async def evaluate(
         self, code: str, stdin: str = "", timeout_s: float | None = None, files: Sequence[File] = ()
