@@ -33,7 +33,7 @@ def collect(
         ),
     ] = None,
     preset: Annotated[
-        str | None, Option(metavar="NAME", help="Take this preset's rows, and of an archive only its jobs.")
+        str | None, Option(metavar="NAME", help="Take this preset's rows, and of an archive only their jobs.")
     ] = None,
     url: Annotated[
         str | None, Option("--url", metavar="URL", envvar="HDFLOW_URL", help="The service, whose model is the teacher.")

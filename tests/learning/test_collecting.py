@@ -55,6 +55,28 @@ def test_people_come_before_the_model(service, collect, tmp_path):
     assert "another task" in output
 
 
+@pytest.mark.parametrize(("shared", "taught"), [(False, {"ann"}), (["ann", "bob"], {"ann", "bob"})])
+def test_an_archive_teaches_another_accounts_jobs_only_if_they_are_shared(service, collect, tmp_path, shared, taught):
+    stack = service(accounts=True, shared=shared, precision=None, settings={"archive_dir": tmp_path / "archive"})
+    for key in ("ann", "bob", "cy"):
+        headers = {"Authorization": f"Bearer {key}"}
+        stack.http.post("/solve", json={"problem": key, "model": "tickets"}, headers=headers).raise_for_status()
+    eventually(lambda: len(archived(tmp_path)) == 3)
+
+    output, pairs = collect(stack, str(tmp_path / "archive"), "--api-key", "ann", "--min-confidence", "0.01")
+
+    assert {*replies(pairs)} == taught
+    assert "another account's" in output
+
+
+def test_an_archive_is_refused_for_a_preset_that_keeps_no_rows(service, tmp_path):
+    stack = service(learn=False, settings={"archive_dir": tmp_path / "archive"})
+    stack.client.solve("invoice", model="tickets")
+    eventually(lambda: archived(tmp_path))
+    flags = ["--preset", "tickets", "--url", stack.url, "--out", str(tmp_path / "pairs")]
+    output_of(["collect", str(tmp_path / "archive"), *flags], says="which account")
+
+
 def test_the_tuned_model_gets_the_prompt_of_its_pairs_and_its_teacher_the_examples(
     service, collect, learn, presets_file
 ):

@@ -3,7 +3,6 @@
 from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
-from dataclasses import replace as changed
 from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryFile
@@ -33,7 +32,7 @@ class Sources:
     runs: Sequence[Path]
     archive_files: Sequence[Path]
     preset: Callable[[], Awaitable[PresetWork]] | None = None
-    """Its rows are taught too, and of the archives only its own jobs. It is read last, since solving adds rows."""
+    """Its rows are taught too, and of the archives only their jobs. It is read last, since solving adds rows."""
 
 
 async def collect(
@@ -61,8 +60,12 @@ async def collect(
             archived = solved_in_archives(sources.archive_files, choice.keep_unmarked, tally.warnings.append)
             work = chain(of_runs, archived)
             if preset := sources.preset and await sources.preset():
-                own_jobs = (job if preset.owns(job) else changed(job, barred=Fate.OTHER_TASK) for job in archived)
-                work = chain(map(preset.judged, of_runs), map(preset.judged, own_jobs))
+                if sources.archive_files and not (preset.status.learn or preset.rows):
+                    raise LabError(
+                        f"An archive does not say which account a job is from, and {preset.status.name} has no rows "
+                        "that would. Give it `learn: true`, or leave out --preset to take every account's jobs."
+                    )
+                work = map(preset.judged, chain(of_runs, preset.own_jobs(archived)))
             await _write(work, preset, student, choice, out, tally)
     for warning in tally.warnings:
         if warning not in warned:

@@ -2,7 +2,7 @@
 
 import asyncio
 import json
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, Self
@@ -51,8 +51,14 @@ class PresetWork:
         keyed = ((problem_key(row.problem, row.documents or extra), row) for row in ranked for extra in (None, shared))
         return cls(status, rows, certifying, dict(keyed), min_confidence)
 
-    def owns(self, solved: Solved) -> bool:
-        return self.status.name == folded(solved.preset or "")
+    def own_jobs(self, archived: Iterable[Solved]) -> Iterator[Solved]:
+        """Bars the rest. An archive has every account's jobs, and only the rows show which are this one's."""
+        ids = {row.id for row in self.rows}
+        for solved in archived:
+            if folded(solved.preset or "") != self.status.name:
+                yield replace(solved, barred=Fate.OTHER_TASK)
+            else:
+                yield solved if solved.barred or solved.result.id in ids else replace(solved, barred=Fate.NOT_A_ROW)
 
     def judged(self, solved: Solved) -> Solved:
         """A job, with what its row says of it."""

@@ -38,6 +38,7 @@ class Fate(StrEnum):
     HELD_OUT = "dropped: work on a problem that measures a model"
     UNMARKED = "dropped: older job that may be an evaluation's (--keep-unmarked if it is a batch's)"
     OTHER_TASK = "dropped: work on another task than the preset's"
+    NOT_A_ROW = "dropped: job that is none of this key's rows of the preset, such as another account's"
     MARKED_WRONG = "dropped: answer that a person marked wrong"
     IN_DOUBT = "dropped: answer that nobody has accepted"
     NO_WORKING = "dropped: answer without working in words that leads to it"
