@@ -29,11 +29,11 @@ from itertools import permutations
 from pathlib import Path
 from typing import Any
 
+from hdflow.grading.text import options
 from hdflow_lab.benchmarks import BENCHMARKS, checkmate, game24, math
 from hdflow_lab.benchmarks.data import Data
 from hdflow_lab.evaluation.selection import Selection
 from hdflow_lab.graders import grade
-from hdflow_lab.grading.text import options
 from hdflow_lab.pool import for_each
 from hdflow_lab.problems import Problem
 from hdflow_lab.sandbox import Sandbox

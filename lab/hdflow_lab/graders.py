@@ -4,13 +4,11 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from hdflow.grading.forms import is_too_long
 from hdflow_lab.benchmarks import checkmate, p3, sonnets
 from hdflow_lab.grading import calls, code, match, records, spans
 from hdflow_lab.problems import NOT_FOUND, Problem
 from hdflow_lab.sandbox import Sandbox
-
-MAX_EXTRA_CHARS = 4000
-"""An answer that is this much over twice the length of its gold is wrong, unread."""
 
 
 @dataclass(frozen=True)
@@ -64,16 +62,12 @@ def grade_fields(problem: Problem, answer: str) -> dict[str, bool]:
     """Where the gold is JSON: whether each field is right, by JSON Pointer."""
     if problem.grader != "json" or problem.answer == NOT_FOUND:
         return {}
-    return records.by_field(problem, "" if _is_too_long(problem, answer) else answer)
-
-
-def _is_too_long(problem: Problem, answer: str) -> bool:
-    return len(answer) > 2 * len(problem.answer or "") + MAX_EXTRA_CHARS
+    return records.by_field(problem, "" if is_too_long(problem.answer or "", answer) else answer)
 
 
 async def _is_right(problem: Problem, answer: str, sandbox: Sandbox) -> bool:
     grader = GRADERS[problem.grader]
-    if grader.needs == "answer" and _is_too_long(problem, answer):
+    if grader.needs == "answer" and is_too_long(problem.answer or "", answer):
         return False
     try:
         return await grader.grade(problem, answer, sandbox)

@@ -57,15 +57,27 @@ def test_bad_feedback_is_refused(service, said, words):
     ("fields", "one", "other", "agree"),
     [
         ({}, "2.50", "2.5", True),
-        ({}, "007", "7", False),
+        ({}, "486", "$486", True),
+        ({}, "$1,200", "1200", True),
+        ({}, "486", "$487", False),
+        ({}, "Ada Renn", "ada renn.", True),
+        ({"answer_schema": {"type": "object"}}, {"shop": "Nord, Ltd."}, {"shop": "NORD LTD"}, True),
         ({"labels": ["3.1", "3.10"]}, "3.10", "3.1", False),
         ({"answer_schema": {"type": "object"}}, {"release": "3.10"}, {"release": "3.1"}, False),
         ({"answer_schema": {"type": "object"}}, {"total": 9.0, "to": "A  B"}, {"to": "A B", "total": 9}, True),
-        ({"answer_schema": {"type": "object"}}, {"paid": True}, {"paid": 1}, False),
+        ({"answer_schema": {"type": "object"}}, {"paid": True}, {"paid": False}, False),
     ],
 )
-def test_only_a_number_may_be_spelt_another_way(fields, one, other, agree):
+def test_an_audit_forgives_the_spellings_that_certifying_does(fields, one, other, agree):
     assert Form.of(fields).agree(one, other) == agree
+
+
+def test_another_spelling_is_right_unless_the_person_says_otherwise(service):
+    stack = service(labels=None, mode="fast")
+    stack.engine.script(default="FINAL ANSWER: $486")
+    path = f"/solve/{stack.client.solve('What is the fee?', model='tickets').id}/feedback"
+    assert stack.http.post(path, json={"answer": "486"}).json()["correct"] is True
+    assert stack.http.post(path, json={"answer": "486", "correct": False}).json()["correct"] is False
 
 
 def test_nothing_is_kept_without_learn_or_of_a_held_out_job(service):

@@ -4,19 +4,20 @@ import json
 from collections.abc import Mapping, Sized
 from contextlib import suppress
 from dataclasses import dataclass
-from decimal import Decimal, InvalidOperation
 from typing import Any, Self
 
 import jsonschema_rs
 from pydantic_core import from_json
 
 from hdflow import schemas
+from hdflow.grading import fields, forms
 from hdflow.material import Labels
 
 
 @dataclass(frozen=True)
 class Form:
     labels: list[str]
+    schema: dict[str, Any]
     validator: jsonschema_rs.Validator | None
     has_documents: bool
 
@@ -25,7 +26,7 @@ class Form:
         """From a preset's fields."""
         schema = request.get("answer_schema")
         validator = None if schema is None else schemas.validator(schema)
-        return cls(choices(request.get("labels"), schema), validator, bool(request.get("documents")))
+        return cls(choices(request.get("labels"), schema), schema or {}, validator, bool(request.get("documents")))
 
     def fitted(self, answer: Any, documents: Sized | None) -> Any:
         """The answer as the preset would give it. Raises `ValueError`, with words that can follow its name."""
@@ -49,12 +50,17 @@ class Form:
             return alike[0]
         raise ValueError(f"{text[:60]!r} is not one of the labels")
 
-    def agree(self, one: Any, other: Any) -> bool:
-        """Only a bare answer's text may be a number, so that `2.50` is `2.5`. A label or a field may be an id."""
-        if not (self.labels or self.validator) and "." in f"{one}{other}":
-            with suppress(InvalidOperation):
-                return Decimal(str(one)) == Decimal(str(other))
-        return is_same(one, other)
+    def agree(self, truth: Any, said: Any, problem: str = "") -> bool:
+        """By the comparisons that certify, but for those of dates and formulas, which only the lab can make."""
+        if (is_equal := is_same(truth, said)) or self.labels or truth is None or said is None:
+            return is_equal
+        if forms.is_too_long(gold := as_text(truth), answer := as_text(said)):
+            return False
+        with suppress(ValueError):  # A number with more digits than Python reads.
+            if not isinstance(truth, dict | list):
+                return bool(forms.verdict(gold, answer, problem))
+            return isinstance(said, type(truth)) and all(fields.by_field(gold, answer, self.schema).values())
+        return False
 
 
 def choices(labels: Labels | None, schema: dict[str, Any] | None) -> list[str]:

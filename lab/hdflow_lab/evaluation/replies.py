@@ -4,9 +4,9 @@ import re
 
 from hdflow import Result
 from hdflow.events import DIRECT, Call
+from hdflow.grading.text import DOUBT, same_text
 from hdflow_lab.evaluation.stored import Record
 from hdflow_lab.grading import calls, code
-from hdflow_lab.grading.text import DOUBT, same_text
 from hdflow_lab.problems import NOT_FOUND, Problem
 from hdflow_worker import extract, without_thinking
 

@@ -4,8 +4,8 @@ import re
 from dataclasses import replace
 from datetime import date, timedelta
 
-from hdflow_lab.grading.dress import plain
-from hdflow_lab.grading.text import DOUBT
+from hdflow.grading.dress import plain
+from hdflow.grading.text import DOUBT
 from hdflow_lab.problems import Problem
 from hdflow_worker import Conventions, conventions_of, read_moment
 

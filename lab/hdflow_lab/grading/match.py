@@ -3,8 +3,9 @@
 import re
 from fractions import Fraction
 
-from hdflow_lab.grading import dates, numbers, text
-from hdflow_lab.grading.dress import plain, unwrapped
+from hdflow.grading import forms, numbers, text
+from hdflow.grading.dress import plain, unwrapped
+from hdflow_lab.grading import dates
 from hdflow_lab.problems import Problem
 from hdflow_lab.sandbox import Sandbox
 
@@ -18,19 +19,11 @@ HALF_A_HUNDREDTH = Fraction(5, 1000)
 async def by_form(problem: Problem, answer: str, sandbox: Sandbox) -> bool:
     """As a choice, a yes or no, a number, a date, mathematics or text: whichever the gold answer is."""
     gold = problem.answer or ""
-    offered = text.options(problem.problem)
-    if (letter := re.fullmatch(r"\(?([a-z])\)?", plain(gold).lower())) and letter[1] in offered:
-        return text.chosen(answer, offered) == {letter[1]}
-    if (truth := text.truth(gold)) is not None:
-        return text.stated_truth(answer) is truth
     if dates.is_serial_of(problem, answer):
         return True
-    if value := numbers.number(gold, decimal_comma=True):
-        if said := numbers.stated(answer, problem.problem):
-            return numbers.equal(value, said, problem.problem)
-    elif (said := numbers.number(answer)) and (value := _quantity(gold)):
-        return numbers.equal(value, said)
-    if text.same_text(gold, answer) or dates.same_moment(problem, answer):
+    if (verdict := forms.verdict(gold, answer, problem.problem)) is not None:
+        return verdict
+    if dates.same_moment(problem, answer):
         return True
     is_mathematics = _is_latex(gold) or (_is_latex(answer) and not _WORD.search(gold))
     return is_mathematics and await as_mathematics(problem, answer, sandbox)
@@ -111,12 +104,6 @@ def _comparable(problem: Problem, answer: str) -> tuple[numbers.Number, numbers.
 
 def _is_latex(form: str) -> bool:
     return bool(_LATEX.search(plain(form)) or re.fullmatch(r"\$.+\$|\\[(\[].+\\[)\]]", form.strip()))
-
-
-def _quantity(gold: str) -> numbers.Number | None:
-    """The number of a gold answer such as `12 kg` or `x = 12`, which an answer may give alone."""
-    parts = re.fullmatch(r"(?:[a-z] ?= ?)?(.*\d)(?: (?![ap]m$|pi$)[a-z][a-z/]+(?: [a-z]+)?)?", plain(gold).lower())
-    return numbers.number(parts[1]) if parts else None
 
 
 async def _symbolic(comparison: str, gold: str, answer: str, sandbox: Sandbox) -> bool:

@@ -5,7 +5,8 @@ import string
 import unicodedata
 from dataclasses import replace
 
-from hdflow_lab.grading import match, text
+from hdflow.grading import text
+from hdflow_lab.grading import match
 from hdflow_lab.problems import Problem
 from hdflow_lab.sandbox import Sandbox
 

@@ -6,7 +6,7 @@ from typing import Any
 from fastapi import Response
 from pydantic_core import to_json
 
-from hdflow.learning import Feedback, Row, Served
+from hdflow.learning import Feedback, Row, Served, is_same
 from hdflow.result import Output
 from hdflow.role import Envelope
 from hdflow.settings.presets import Preset
@@ -40,7 +40,7 @@ async def give_feedback(id: str, body: Feedback, caller: CurrentCaller) -> Respo
     preset = caller.presets.presets[name]
     if not row.served:
         require_publisher(name, preset, caller.identity)
-    feedback = _settled(body, row, preset)
+    feedback = await asyncio.to_thread(_settled, body, row, preset)
     await caller.shelf(name).give_feedback(row, feedback, preset.precision)
     recorded = Recorded(id=id, correct=feedback.correct, answer=feedback.answer)
     return Response(to_json(recorded), media_type="application/json")
@@ -76,8 +76,9 @@ def _settled(given: Feedback, row: Row, preset: Preset) -> Feedback:
             answer = preset.form.fitted(answer, row.documents)
         except ValueError as fault:
             raise Refusal(422, "invalid_value", f"answer {fault}.", "answer") from None
-    is_right = has_answered and preset.form.agree(answer, served.said)
-    if given.correct is False and is_right:
+    if given.correct is False and has_answered and is_same(answer, served.said):
         raise Refusal(422, "invalid_value", "correct is false, but answer is the job's own.", "correct")
-    # A person may know that another spelling is as right.
-    return Feedback(correct=(is_right or bool(given.correct)) if row.served else None, answer=answer)
+    # A person knows best whether another spelling is as right.
+    if (is_right := given.correct) is None:
+        is_right = has_answered and preset.form.agree(answer, served.said, row.problem)
+    return Feedback(correct=is_right if row.served else None, answer=answer)

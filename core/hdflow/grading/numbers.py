@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, replace
 from fractions import Fraction
 
-from hdflow_lab.grading.dress import plain
+from hdflow.grading.dress import plain
 
 FLOAT_DIGITS = 15
 """A decimal this long is what a program printed, and its last digits are noise."""

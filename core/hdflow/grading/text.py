@@ -3,8 +3,8 @@
 import re
 from fractions import Fraction
 
-from hdflow_lab.grading.dress import plain, unwrapped
-from hdflow_lab.grading.numbers import DECIMAL, GROUPED
+from hdflow.grading.dress import plain, unwrapped
+from hdflow.grading.numbers import DECIMAL, GROUPED
 
 Token = str | Fraction
 

@@ -1,0 +1,1 @@
+"""The comparisons of an answer with its gold that need no sandbox, which graders and audits share."""
