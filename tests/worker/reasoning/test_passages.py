@@ -39,6 +39,26 @@ def test_an_answer_that_fails_its_check_gives_way_to_the_no(bench):
     assert (result.found, result.candidates[1].answer) == (False, "Ada Renn")
 
 
+@pytest.mark.parametrize("problem", ["Summarise these.", "Could you write a blurb for the mill?"])
+@pytest.mark.parametrize("read", [scored({"Not stated": 0.9}), scored({"A": 0.6, "Not": 0.3}, " mill")])
+def test_writing_is_not_refused_as_unstated(bench, problem, read):
+    written = "An old mill by a river.\nA beekeeper built it."
+    bench.script(triage=scored("writing"), read=read, confirm=yes(0.05), direct=written)
+    result = bench.solve(problem, documents=DOCUMENTS)
+    assert (result.answer, result.found, result.route_reason) == (written, True, "no_single_answer")
+    assert bench.chat(problem, documents=DOCUMENTS).reply.content == written
+
+
+@pytest.mark.parametrize(
+    ("problem", "read", "triages"),
+    [("Who sold it?", "Not stated", 0), ("Name its builder.", "Ada Renn", 0), ("Name its seller.", "Not stated", 1)],
+)
+def test_only_a_refused_order_is_asked_whether_it_is_writing(bench, problem, read, triages):
+    bench.script(read=scored({read: 0.95}))
+    assert bench.solve(problem, documents=DOCUMENTS).found is (read != "Not stated")
+    assert len(bench.model.prompts("triage")) == triages
+
+
 def test_an_answer_that_the_documents_lack_has_no_evidence_and_is_doubted(bench):
     stated = bench.solve(QUESTION, documents=DOCUMENTS)
     bench.script(read=scored({"Bo": 0.95, "Not": 0.001}, " Tarn"))

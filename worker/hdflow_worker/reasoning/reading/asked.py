@@ -77,6 +77,9 @@ IDENTIFYING = re.compile(
 COUNTED_IN = re.compile(r"\b(?:how many|in) (?:more )?([a-z]+)", re.IGNORECASE)
 RESHAPING = re.compile(r"\b(?:factor(?:i[sz]e)?|expand)\b(?! of)|\b(?:factori?[sz]?ed|expanded|vertex) form\b")
 COMBINES = re.compile(r"\b(?:together|altogether|combined|in total|in all|between|(?:sum|product|ratio|cost) of)\b")
+QUESTION = re.compile(r"[?\uff1f]|^\W*(?:who|whom|whose|which|where|what|when|why|how)\b", re.IGNORECASE)
+FAVOUR = re.compile(r"\b(?:(?:can|could|would|will) you|please)\b", re.IGNORECASE)
+"""Could you sum this up?"""
 
 
 @dataclass(frozen=True)
@@ -143,6 +146,11 @@ def asked_in(problem: str) -> Asked:
         wants_roots=bool(ROOTS.search(problem)) and not is_ordered,
         is_system=bool(UNKNOWNS.search(problem)) or (problem.count("=") > 1 and not wants_all),
     )
+
+
+def is_a_question(problem: str) -> bool:
+    """Plainly one, and no order that is politely put."""
+    return bool(QUESTION.search(problem)) and not FAVOUR.search(problem)
 
 
 def _counts(pattern: re.Pattern[str], problem: str) -> list[int]:

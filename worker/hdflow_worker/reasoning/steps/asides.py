@@ -13,6 +13,7 @@ from hdflow_worker.reasoning.steps.choosing import choose
 READING, WORKING = ("extraction", "classification"), ("writing", "math", "logic")
 WORKING_FROM = 0.8
 """A small model is all but sure of a problem, and wavers over a request that only needs reading."""
+WRITING_FROM = 0.5
 SMALLEST_BUDGET = 8
 
 
@@ -22,6 +23,13 @@ async def needs_working(context: Context) -> bool:
         return False
     chances = await choose(context, KIND, KIND.name, READING + WORKING)
     return sum(chances.get(kind, 0) for kind in WORKING) >= WORKING_FROM
+
+
+async def needs_writing(context: Context) -> bool:
+    """Whether it asks for a text, such as a summary, and for no fact."""
+    if context.budget.left < SMALLEST_BUDGET:
+        return False
+    return (await choose(context, KIND, "writing", READING + WORKING)).get("writing", 0) >= WRITING_FROM
 
 
 async def check_odds(
