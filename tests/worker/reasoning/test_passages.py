@@ -2,6 +2,8 @@
 
 import pytest
 
+from hdflow.errors import JobError
+from tests.support import Reply
 from tests.worker.reasoning.scripts import IS_42, computes, says, scored, yes
 from tests.worker.reasoning.test_records import BILL, SCHEMA, reading
 
@@ -170,3 +172,10 @@ def test_an_answer_is_doubted_if_parts_that_bear_on_it_were_left_out(bench, othe
     text = "It rained on the mill that day. " * 400 + "Ada Renn put it up."
     bench.script(sift=lambda asked: yes(0.9 if "Ada Renn" in asked.prompt else others_help))
     assert bench.solve(QUESTION, documents=[text], min_confidence=0.6).decision == decision
+
+
+def test_a_deadline_among_the_parts_says_that_reading_them_took_the_time(bench):
+    bench.model.context_length = 1500
+    bench.script(sift=[yes(0.1), yes(0.1), Reply("Yes", stall_after=0)])
+    with pytest.raises(JobError, match=r"within 1 s.*had read 2 of their \d+ parts"):
+        bench.solve(QUESTION, documents=["It rained on the mill that day. " * 400], timeout_s=1)

@@ -60,8 +60,7 @@ class Solver:
         except TimeoutError:
             if best := self.best_so_far():
                 return best
-            limit_s = job.deadline - job.accepted_at
-            raise JobError("deadline_exceeded", f"No answer was found within {limit_s:g} s.", "timeout_s") from None
+            raise JobError("deadline_exceeded", self._why_late(), "timeout_s") from None
         solution.basis = self._basis
         return outcome.explained(context, solution)
 
@@ -76,6 +75,15 @@ class Solver:
                 solution.basis = self._basis
                 return outcome.explained(context, solution)
         return None
+
+    def _why_late(self) -> str:
+        message = f"No answer was found within {self._job.deadline - self._job.accepted_at:g} s."
+        if not self.journal.parts:
+            return message
+        return (
+            f"{message} The documents do not fit the model's context, and reading them took time: it had read "
+            f"{self.journal.parts_read} of their {self.journal.parts} parts. Raise `timeout_s`, or send less."
+        )
 
     async def _think(self) -> tuple[Context, Solution]:
         job, context = self._job, await context_for(self._job, self._resources, self.journal)

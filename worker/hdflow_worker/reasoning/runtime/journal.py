@@ -24,6 +24,8 @@ class Journal:
         self.warnings: list[Notice] = []
         self.cut: dict[str, str] = {}
         """The trials that had a reply cut off, each with its `finish_reason`."""
+        self.parts = self.parts_read = 0
+        """Of documents that do not fit the context."""
         self.programs: list[Program] = []
         self.announce = record
         """Sends a passing event, which is no part of the trace."""

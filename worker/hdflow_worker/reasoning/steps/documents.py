@@ -52,10 +52,12 @@ async def _sifted(context: Context, prompt: Prompt, texts: Sequence[Excerpt]) ->
         raise JobError("context_length_exceeded", message, "documents")
     parts = [part for text in texts for part in await _parts(context, text, room // PARTS_KEPT)]
     said: dict[Excerpt, float] = {}
+    context.journal.parts = len(parts)
 
     async def sift(part: Excerpt, trial: str) -> None:
         if context.journal.usage.completion_tokens + WIDTH < context.budget.limit / 2:
             said[part] = await yes_odds(_given(context, _showing(prompt, [part])), SIFT, trial)
+            context.journal.parts_read += 1
 
     with suppress(OutOfTokens):
         await run_all((sift(part, f"part-{number}") for number, part in enumerate(parts, 1)), WIDTH)
