@@ -4,7 +4,8 @@ import json
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from hdflow.grading import fields, numbers, text
+from hdflow.grading import numbers, text
+from hdflow.grading.fields import described
 from hdflow_lab.inputs import Inputs, structure_in
 from hdflow_lab.rows.objects import dumped
 from hdflow_lab.rows.row import name_of
@@ -20,8 +21,8 @@ def columns(inputs: Inputs) -> dict[str, Column]:
     """The schema's fields, by the heading under which a row that has no `answer` may give each."""
     schema = inputs.get("answer_schema") or {}
     found = {}
-    for name, inner in fields.described(schema, schema).get("properties", {}).items():
-        kinds = fields.described(inner, schema).get("type")
+    for name, inner in described(schema, schema).get("properties", {}).items():
+        kinds = described(inner, schema).get("type")
         found[name_of(name)] = Column(name, kinds if isinstance(kinds, list) else [kinds])
     return {heading: column for heading, column in found.items() if heading != "problem"}
 
@@ -36,7 +37,7 @@ def json_gold(fields: Mapping[str, Any], inputs: Inputs) -> str | None:
     has_objects = isinstance(value, list) and any(isinstance(item, dict) for item in value)
     if isinstance(value, dict) or (isinstance(value, list) and (schema or has_objects)):
         return given.strip() if isinstance(given, str) else dumped(given)
-    if schema and (kind := fields.described(schema, schema).get("type")) in ("object", "array"):
+    if schema and (kind := described(schema, schema).get("type")) in ("object", "array"):
         raise ValueError(f"the schema asks for a JSON {kind}, and the answer is {dumped(given)[:40]}")
     return None
 

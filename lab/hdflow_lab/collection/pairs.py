@@ -58,7 +58,7 @@ async def collect(
             tally = Tally(warnings=leak_warnings(problem for each in folders for problem in each.problems.values()))
             of_runs = _counting_failures(await solved_in_runs(folders, sandbox), tally)
             archived = solved_in_archives(sources.archive_files, choice.keep_unmarked, tally.warnings.append)
-            work = chain(of_runs, archived)
+            work: Iterable[Solved] = chain(of_runs, archived)
             if preset := sources.preset and await sources.preset():
                 if sources.archive_files and not (preset.status.learn or preset.rows):
                     raise LabError(
