@@ -15,8 +15,6 @@ LATE = 8
 """A workflow that has not been measured is tried once, after this many trials, since few small models can plan one."""
 SURE = 0.9
 """An answer with this confidence needs no thinking, even if nothing verifies it."""
-TOSS = 0.5
-"""The answer is a coin toss while its rival has this share of its chance."""
 COSTLY = 3 / 80
 """As a share of what a right answer is worth."""
 
@@ -97,9 +95,9 @@ class Choice:
         return untried or (() if self.running else thinking)
 
     def tie_break(self) -> Offers:
-        """A method that has yet to vote, if the answer is a coin toss."""
-        leader, rival, *_ = [*self.belief.chances.values(), 0, 0]
-        if self.running or rival <= TOSS * leader:
+        """A method that has yet to vote, if no answer has more votes than every other."""
+        most, rival, *_ = [*sorted(map(len, self.belief.groups.values()), reverse=True), 0, 0]
+        if self.running or not rival or rival < most:
             return ()
         return replace(self, offers=[m for m in self.offers if m not in self.used and m.kind != "workflow"]).best()
 
