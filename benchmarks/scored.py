@@ -203,7 +203,7 @@ def report() -> None:
 
 
 def fit() -> None:
-    """Each row is one value that a job considered."""
+    """Unlike `hdflow calibrate` it starts from the general weights, and learns from the losing values too."""
     rows, scores = rows_of(RESULTS / "development.jsonl"), {}
     for kind, general in (shipped_policy().scores or {}).items():
         priors = {name: Prior(weight, SPREADS.get(name, SPREAD)) for name, weight in general.items()}
