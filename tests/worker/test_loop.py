@@ -242,6 +242,7 @@ def test_ended_jobs_with_large_files_do_not_pile_up(stack, monkeypatch):
     gc.disable()
     try:
         ids = {stack.client.solve("Total?", mode="auto", files=[notes]).id for _ in range(3)}
-        eventually(lambda: sum(type(each) is Job and each.id in ids for each in gc.get_objects()) <= 1)
+        # The gateway and the worker may each still have a copy of the last job.
+        eventually(lambda: len(ids & {each.id for each in gc.get_objects() if type(each) is Job}) <= 1)
     finally:
         gc.enable()

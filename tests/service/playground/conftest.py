@@ -1,4 +1,6 @@
+import gc
 import shutil
+import warnings
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
@@ -30,3 +32,11 @@ def page(browser):
         page.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))
         yield page
     assert not faults
+
+
+@pytest.fixture(autouse=True)
+def late_connections():
+    """A browser may connect just as a server stops, and asyncio then leaves that socket to the collector."""
+    yield
+    with warnings.catch_warnings(action="ignore", category=ResourceWarning):
+        gc.collect()
