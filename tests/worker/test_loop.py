@@ -3,13 +3,13 @@
 import asyncio
 import gc
 import sys
+import weakref
 
 import pytest
 
 import hdflow
 from hdflow import File
-from hdflow.job import Job
-from hdflow_worker import loop
+from hdflow_worker import job_run, loop
 from hdflow_worker.reasoning import Solver
 from hdflow_worker.reasoning.runtime import retries
 from tests.support import Process, Reply, eventually, eventually_async, free_port, metric
@@ -239,10 +239,18 @@ def test_a_job_of_a_newer_format_waits_for_a_newer_worker_and_then_says_why(make
 def test_ended_jobs_with_large_files_do_not_pile_up(stack, monkeypatch):
     monkeypatch.setattr(loop, "MOST_UNCOLLECTED_BYTES", 3_000_000)
     notes = File(name="notes.txt", content="word " * 250_000)  # Also past the size at which aiohttp warns of a body.
+    jobs, read_job = [], job_run.read_job
+
+    def read_and_watch(*stored):
+        # Weakly: a list from `gc.get_objects` would keep them alive through the very collection that is tested.
+        jobs.append(weakref.ref(job := read_job(*stored)))
+        return job
+
+    monkeypatch.setattr(job_run, "read_job", read_and_watch)
     gc.disable()
     try:
-        ids = {stack.client.solve("Total?", mode="auto", files=[notes]).id for _ in range(3)}
-        # The gateway and the worker may each still have a copy of the last job.
-        eventually(lambda: len(ids & {each.id for each in gc.get_objects() if type(each) is Job}) <= 1)
+        for _ in range(3):
+            stack.client.solve("Total?", mode="auto", files=[notes])
+        eventually(lambda: sum(job() is None for job in jobs) >= 2)
     finally:
         gc.enable()
