@@ -79,8 +79,19 @@ def test_a_plain_reply_that_loops_is_stopped(bench):
 
 
 @pytest.mark.parametrize("profile", ["general", "smollm3"])
-@pytest.mark.parametrize("problem", ["How many days have six weeks?", f"{TABLE}\n\nHow many parts are in stock?"])
-def test_the_calls_of_a_job_differ_only_after_the_request(bench, profile, problem):
+def test_the_chain_for_a_short_request_has_the_prompt_of_fast(bench, profile):
+    bench.model.profile = profile
+    bench.script(chain=says(42), narrated=computes("6 * 7"), fast=says(42))
+    for mode in ("auto", "fast"):
+        bench.solve("How many days have six weeks?", mode=mode)
+    chain, fast = (each.body["messages"] for each in bench.model.asked if each.key in ("chain", "fast"))
+    assert chain == fast
+
+
+@pytest.mark.parametrize("profile", ["general", "smollm3"])
+@pytest.mark.parametrize("question", ["How many days have six weeks?", f"{TABLE}\n\nHow many parts are in stock?"])
+def test_the_calls_for_a_long_request_differ_only_after_it(bench, profile, question):
+    problem = "This comes from the storeroom. " * 20 + f"\n\n{question}"
     bench.model.profile = profile
     broken = python("1 / 0")
     bench.script(chain=says(41), narrated=[computes("6 * 7"), broken], calculation=broken, refine=computes("7 * 6"))
