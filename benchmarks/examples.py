@@ -2,7 +2,8 @@
 
     python benchmarks/examples.py receipts|reasoning --model-url URL [--data-dir DIR] [--rows N] [--test N]
 
-receipts   learns from labelled receipts of SROIE, and reads others. With --before, it reads them without examples too.
+receipts   learns from labelled receipts of SROIE, and reads others, beside those that `learn` held out. With --before,
+           it reads the others without examples too.
 reasoning  serves problems from three modules of DeepMind Mathematics, with no answers, and learns from the solutions
            that it verified. It solves others before and after.
 """
@@ -14,15 +15,19 @@ from collections.abc import Sequence
 from pathlib import Path
 from statistics import fmean
 
+import numpy as np
 import rig
-from learning import PRECISION, preset, shuffled
+from learning import PRECISION, Preset, preset, shuffled
 
 from hdflow import Result
 from hdflow.certifying import certify
 from hdflow.held_out import held_out
+from hdflow.learning import Row
+from hdflow.learning.embedder import Embedder
 from hdflow_lab.benchmarks import deepmind_math, sroie
 from hdflow_lab.benchmarks.data import Data
 from hdflow_lab.graders import grade, grade_fields
+from hdflow_lab.learning.splitting import split
 from hdflow_lab.problems import Problem
 from hdflow_lab.sandbox import Sandbox
 
@@ -52,14 +57,26 @@ def receipt_figures(name: str, pairs: Sequence[tuple[Problem, Result]]) -> list[
     return [name, str(len(pairs)), f"{wholly:.1%}", f"{fields:.1%}", *tokens(results)]
 
 
+async def divided(task: Preset) -> tuple[set[str], set[str]]:
+    """The texts of the rows that teach, and of those that are held out, as `learn` divides them."""
+    rows = [Row.model_validate(each) for each in (await task.call("/presets/task/rows?limit=1000"))["items"]]
+    embedder = Embedder((await task.call("/presets/task"))["embedder"])
+    parts = split(rows, np.stack([await embedder.embed(row.text) for row in rows]), 0)
+    return {rows[at].problem for at in parts.teaching}, {rows[at].problem for at in parts.held_out}
+
+
 async def receipts(data: Data, flags: argparse.Namespace) -> None:
     whole = [each for each in shuffled(sroie.load(data, "all"), flags.seed) if len(json.loads(each.answer or "")) == 4]
     rows, test = whole[: flags.rows or 150], whole[-flags.test :]
-    async with preset(flags.model_url, flags.callers, max_tokens=flags.max_tokens, **sroie.INPUTS) as task:
+    async with preset(
+        flags.model_url, flags.callers, max_tokens=flags.max_tokens, seed=flags.seed, **sroie.INPUTS
+    ) as task:
         before = await task.solve(test, **MEASURED) if flags.before else []
         task.learn(rows)
+        teaching, withheld = await divided(task)
+        test += [each for each in rows if each.problem in withheld]
         after = await task.solve(test, **MEASURED)
-    shops = {json.loads(each.answer or "")["company"] for each in rows}
+    shops = {json.loads(each.answer or "")["company"] for each in rows if each.problem in teaching}
     groups = {"with examples": list(zip(test, after, strict=True))}
     for name, is_seen in (("shops seen", True), ("shops unseen", False)):
         groups[name] = [
@@ -89,7 +106,7 @@ async def reasoning(data: Data, flags: argparse.Namespace) -> None:
     problems = shuffled((each for each in deepmind_math.load(data, "test") if each.subject in subjects), flags.seed)
     served, test = problems[: flags.rows or 200], problems[-flags.test :]
     async with (
-        preset(flags.model_url, flags.callers, max_tokens=flags.max_tokens, precision=None) as task,
+        preset(flags.model_url, flags.callers, max_tokens=flags.max_tokens, seed=flags.seed, precision=None) as task,
         Sandbox() as sandbox,
     ):
         await task.solve(served)
@@ -117,7 +134,7 @@ def main() -> None:
     parser.add_argument("--before", action="store_true")
     parser.add_argument("--max-tokens", type=int, help="For each job.")
     parser.add_argument("--callers", type=int, default=8)
-    parser.add_argument("--seed", type=int, default=0, help="Chooses the rows.")
+    parser.add_argument("--seed", type=int, default=0, help="Chooses the rows, and seeds the samples.")
     flags = parser.parse_args()
     asyncio.run(parts[flags.part](Data(flags.data_dir), flags))
 

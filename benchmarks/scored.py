@@ -88,9 +88,27 @@ def said(result: Result) -> str | None:
     return NOT_FOUND if result.found is False else result.answer
 
 
+async def solve(client: AsyncClient, problem: Problem, **more: Any) -> Result:
+    return await client.solve(problem.problem, **problem.inputs, **more, metadata=held_out("eval"), timeout_s=3600)
+
+
+async def first_call(client: AsyncClient, result: Result) -> Call | None:
+    events = (await client.trace(result.id)).events
+    return next((event for event in events if isinstance(event, Call) and event.stage == "read"), None)
+
+
+def held_to_form(problem: Problem, first: Call) -> Row:
+    """The same call, as a request to an engine."""
+    request: Row = {"messages": first.messages, "temperature": 0, "max_tokens": 160}
+    if labels := problem.inputs.get("labels"):
+        request["choice"] = labels
+    if schema := problem.inputs.get("answer_schema"):
+        request["response_format"] = {"type": "json_schema", "json_schema": {"name": "answer", "schema": schema}}
+    return request
+
+
 async def measure(client: AsyncClient, problem: Problem, other: Engine | None, proposes_gold: bool) -> Row:
-    result = await client.solve(problem.problem, **problem.inputs, metadata=held_out("eval"), timeout_s=3600)
-    calls = [event for event in (await client.trace(result.id)).events if isinstance(event, Call)]
+    result = await solve(client, problem)
     right = await grades(problem, said(result))
     row: Row = {
         "set": problem.subject,
@@ -107,7 +125,7 @@ async def measure(client: AsyncClient, problem: Problem, other: Engine | None, p
             "features": result.scoring and result.scoring.features,
         },
     }
-    if first := next((call for call in calls if call.stage == "read"), None):
+    if first := await first_call(client, result):
         refused = problem.grader == "span" and stated(first.reply) == NOT_STATED
         spans = spans_in(first.reply) if problem.grader == "json" else {"": (0, len(first.reply))}
         logprobs = {pointer: Logprobs.of_span(first, *span) for pointer, span in spans.items()}
@@ -119,8 +137,7 @@ async def measure(client: AsyncClient, problem: Problem, other: Engine | None, p
         }
         if other and (mistake := await mistake_of(other, problem, first)):
             gold = NOT_STATED if problem.answer == NOT_FOUND else problem.answer
-            asked = problem.inputs | {"proposed_answer": gold if proposes_gold else mistake, "timeout_s": 3600}
-            judged = await client.solve(problem.problem, **asked, metadata=held_out("eval"))
+            judged = await solve(client, problem, proposed_answer=gold if proposes_gold else mistake)
             features = judged.scoring and judged.scoring.features
             row["proposed"] = {"right": proposes_gold, "confidence": judged.confidence, "features": features}
     return row
@@ -128,12 +145,7 @@ async def measure(client: AsyncClient, problem: Problem, other: Engine | None, p
 
 async def mistake_of(other: Engine, problem: Problem, first: Call) -> str | None:
     """What another model answers to the same call, if that is wrong in more than its wording."""
-    request: Row = {"messages": first.messages, "temperature": 0, "max_tokens": 160}
-    if labels := problem.inputs.get("labels"):
-        request["choice"] = labels
-    if schema := problem.inputs.get("answer_schema"):
-        request["response_format"] = {"type": "json_schema", "json_schema": {"name": "answer", "schema": schema}}
-    chunks = [chunk async for chunk in other.stream("read", request)]
+    chunks = [chunk async for chunk in other.stream("read", held_to_form(problem, first))]
     answer = "".join(chunk.text for chunk in chunks).strip()
     if not answer or "length" in (chunk.finish_reason for chunk in chunks):
         return None
@@ -200,6 +212,21 @@ def report() -> None:
     for name, rows in (sets | {"all": [row for each in sets.values() for row in each]}).items():
         judged = [(row["proposed"]["confidence"], row["proposed"]["right"]) for row in rows if "proposed" in row]
         print(f"| {name} | {len(judged)} | {auroc(judged) or 0:.2f} | {calibration_error(judged):.2f} |")
+    report_peer(sets)
+
+
+def report_peer(sets: dict[str, list[Row]]) -> None:
+    peer = {row["origin"]: row for row in rows_of(RESULTS / "peer.jsonl")}
+    print("\n| Set | Items | Way | Right | AUROC | Tokens, with prompts |\n|---|--:|---|--:|--:|--:|")
+    for name, rows in sets.items():
+        both = [row | {"uqlm": peer[row["origin"]]} for row in rows if row["origin"] in peer]
+        spent = {
+            "uqlm": [row["uqlm"]["tokens"] for row in both],
+            "auto": [row["auto"]["prompts"] + row["auto"]["generated"] for row in both],
+        }
+        for way, tokens in spent.items() if both else ():
+            figures = f"{fmean(right for _, right in claims(both, way)):.0%} | {auroc(claims(both, way)) or 0:.2f}"
+            print(f"| {name} | {len(both)} | {way} | {figures} | {fmean(tokens):,.0f} |")
 
 
 def fit() -> None:
