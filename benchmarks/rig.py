@@ -67,7 +67,7 @@ def session(key: str | None) -> aiohttp.ClientSession:
     return aiohttp.ClientSession(
         headers={"Authorization": f"Bearer {key}"} if key else None,
         connector=aiohttp.TCPConnector(limit=0, keepalive_timeout=4),
-        timeout=aiohttp.ClientTimeout(sock_read=900),
+        timeout=aiohttp.ClientTimeout(sock_read=7200),
         raise_for_status=True,
     )
 
