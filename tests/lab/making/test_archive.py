@@ -155,7 +155,7 @@ def collect_slow_job(hdflow, rows, tmp_path):
     ("drafts", "solution", "pair"),
     [
         (DRAFTS, THOUGHT, ["In words", WORKED]),
-        ([], THOUGHT, ["As asked\n\nReason step by step", WORKED]),
+        ([], THOUGHT, ["As asked", WORKED]),
         (DRAFTS, trial(3, "Mend it", "print(42)", "42", is_program=True), ["In Python", "print(42)"]),
         (DRAFTS, [expert("Counter", WORKING), *REVIEW], ["In words", f"{WORKING}\n\nAgreed.\nFINAL ANSWER: 42"]),
         (DRAFTS, [expert("Coder", "print(42)"), RAN, *REVIEW], ["In Python", "print(42)"]),
