@@ -249,8 +249,8 @@ def test_ended_jobs_with_large_files_do_not_pile_up(stack, monkeypatch):
     monkeypatch.setattr(job_run, "read_job", read_and_watch)
     gc.disable()
     try:
-        for _ in range(3):
+        for _ in range(6):  # Two collections, since a job may still be in use during the first.
             stack.client.solve("Total?", mode="auto", files=[notes])
-        eventually(lambda: sum(job() is None for job in jobs) >= 2)
+        eventually(lambda: all(job() is None for job in jobs[:3]))
     finally:
         gc.enable()

@@ -125,12 +125,16 @@ class Worker:
     async def _keep_renewing(self) -> None:
         while True:
             await asyncio.sleep(min(RENEW_INTERVAL_S, self._settings.lease_s / 4))
-            if runs := list(self._runs.values()):
-                with suppress(Unavailable):
-                    states = await self._store.renew([run.lease for run in runs])
-                    for run, state in zip(runs, states, strict=True):
-                        if state != "held":
-                            run.stop(state)
+            with suppress(Unavailable):
+                await self._renew()
+
+    async def _renew(self) -> None:
+        """Apart from the loop, whose variables would keep these jobs in memory while the worker is idle."""
+        if runs := list(self._runs.values()):
+            states = await self._store.renew([run.lease for run in runs])
+            for run, state in zip(runs, states, strict=True):
+                if state != "held":
+                    run.stop(state)
 
     async def _keep_probing(self) -> None:
         while True:
