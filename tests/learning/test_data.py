@@ -80,7 +80,7 @@ def test_a_row_that_no_job_could_carry_is_refused(service):
 
 
 def test_at_the_limit_labelled_rows_stay_and_the_oldest_others_go(service):
-    stack = service(settings={"max_learnt_mb": 1}, mode="fast")
+    stack = service(settings={"engine_context": 100_000, "max_learnt_mb": 1}, mode="fast")
 
     def add(*marks):
         rows = [{"problem": mark * 99_000, "answer": "billing"} for mark in marks]
@@ -88,7 +88,6 @@ def test_at_the_limit_labelled_rows_stay_and_the_oldest_others_go(service):
 
     assert add(*"abcdefghi").status_code == add(*"abc").status_code == 204
     assert "HDFLOW_MAX_LEARNT_MB" in add(*"jk").json()["error"]["message"]
-    stack.engine.context_length = 100_000
     ids = [stack.client.solve(f"{'x' * 10_000} {at}", model="tickets").id for at in range(30)]
     kept = [item["id"] for item in stack.http.get("/presets/tickets/review").json()["items"]]
     assert 15 < len(kept) < 30 and {*kept} == {*ids[-len(kept) :]}

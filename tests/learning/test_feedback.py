@@ -164,8 +164,7 @@ def test_feedback_out_of_turn_certifies_nothing_until_the_queue_reaches_it(servi
 @pytest.mark.parametrize(("step", "held_out"), [(1, 10), (2, 0)])
 def test_a_sample_whose_skipped_rows_have_gone_certifies_nothing(service, learn, monkeypatch, step, held_out):
     monkeypatch.setattr("hdflow_worker.learning.lesson.random", SimpleNamespace(random=lambda: 0))
-    stack = service(settings={"max_learnt_mb": 1}, mode="fast")
-    stack.engine.context_length = 200_000
+    stack = service(settings={"max_learnt_mb": 1, "engine_context": 200_000}, mode="fast")
     jobs = [(stack.client.solve(text, model="tickets").id, label) for text, label in tickets(10 * step)]
     for id, label in jobs[::step]:
         stack.client.feedback(id, answer=label)

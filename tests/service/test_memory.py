@@ -9,8 +9,7 @@ PROBLEM = f"Which is the largest of these? {random.Random(0).randbytes(10_000).h
 
 
 def test_a_long_problem_is_stored_once_and_is_in_each_prompt_of_the_trace(make_stack):
-    stack = make_stack()
-    stack.engine.context_length = 10**6
+    stack = make_stack(engine_context=10**6)
     stack.engine.script(default=lambda _: f"FINAL ANSWER: {len(stack.engine.requests)}")
     result = stack.client.solve(PROBLEM, mode="eop", options={"trials": 8, "python": False})
 

@@ -98,11 +98,10 @@ def test_a_retry_with_an_idempotency_key_is_the_same_response(stack, respond):
 
 
 def test_a_long_conversation_is_checked_stored_and_continued_as_a_short_one_is(make_stack):
-    stack = make_stack()
+    stack = make_stack(engine_context=10**6)
     turns = [{"role": ("user", "assistant")[at % 2], "content": f"Turn {at}. " * 20} for at in range(401)]
     body = {"model": "hdflow-direct", "input": turns}
     assert len(str(turns)) > LARGE_BYTES
-    stack.engine.context_length = 10**6
 
     refused = stack.http.post("/v1/responses", json=body | {"input": [*turns, {"role": "guest", "content": "?"}]})
     assert (refused.status_code, refused.json()["error"]["param"]) == (400, "input.401.role")
