@@ -80,8 +80,7 @@ def test_an_archive_is_refused_for_a_preset_that_keeps_no_rows(service, tmp_path
 def test_the_tuned_model_gets_the_prompt_of_its_pairs_and_its_teacher_the_examples(
     service, collect, learn, presets_file
 ):
-    stack = service(labels=None, answer_schema=SCHEMA, precision=None)
-    stack.engine.adapters = ["mine"]
+    stack = service(labels=None, answer_schema=SCHEMA, precision=None, settings={"adapters": ["mine"]})
     stack.engine.script(triage="extraction", read='{"shop": "invoice"}')
     rows = [{"problem": f"invoice {number}", "answer": {"shop": "invoice"}} for number in range(3)]
     stack.http.post("/presets/tickets/rows", json={"rows": rows}).raise_for_status()

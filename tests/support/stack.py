@@ -21,11 +21,13 @@ from tests.support.waiting import TIMEOUT_S
 class Stack:
     """`settings` are fields of `GatewaySettings` or `WorkerSettings`, for every gateway and worker that is added."""
 
-    def __init__(self, redis_url, sandbox_url, engine_context=8192, **settings):
+    def __init__(self, redis_url, sandbox_url, engine_context=8192, adapters=(), **settings):
         unknown = settings.keys() - GatewaySettings.model_fields.keys() - WorkerSettings.model_fields.keys()
         assert not unknown, f"no such settings: {unknown}"
-        # Set before any worker starts, since a worker remembers the context that it was first told.
-        self.engine = ScriptedEngine(context_length=engine_context).start()
+        # Set before any worker starts, since a worker remembers what it was first told.
+        self.engine = ScriptedEngine(context_length=engine_context)
+        self.engine.adapters = list(adapters)
+        self.engine.start()
         self.redis_url, self.sandbox_url = redis_url, sandbox_url
         self.gateways, self.workers = [], []
         own = {"redis_url": redis_url, "sandbox_url": sandbox_url, "model_url": self.engine.url, "drain_s": 0}
