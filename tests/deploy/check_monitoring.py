@@ -59,7 +59,8 @@ class Prometheus(Process):
         return sum(self.now(f"max_over_time({counter}[1h])"))
 
     def ever(self, query):
-        found = self._ask("query_range", query, start=self._since, end=time.time(), step=SCRAPE_S)
+        """Up to a step from now, or the last step could fall before the newest scrape."""
+        found = self._ask("query_range", query, start=self._since, end=time.time() + SCRAPE_S, step=SCRAPE_S)
         return [float(value) for series in found for _, value in series["values"]]
 
     def _ask(self, route, query, **window):
@@ -109,6 +110,7 @@ def run(images, tmp_path_factory):
             with ThreadPoolExecutor(len(ROUND)) as pool:
                 results += filter(None, pool.map(_solve, [client] * len(ROUND), ROUND))
         clients[0].feedback(next(result.id for result in results if result.preset), correct=True)
+        eventually(lambda: prometheus.total("hdflow_preset_audits"))
         _wait_for_scrapes(prometheus)
         yield SimpleNamespace(prometheus=prometheus, results=results)
 
