@@ -43,6 +43,8 @@ PRECISION = 0.95
 SPLITS = 500
 WEEK = 1500
 CALLERS = 16
+WAIT_S = 7200
+"""For a real model on a processor."""
 
 
 @dataclass
@@ -91,8 +93,8 @@ async def preset(model_url: str | None, callers: int = CALLERS, **fields: object
         presets = Path(folder, "presets.json")
         presets.write_text(json.dumps({"presets": {"task": {"learn": True, "precision": PRECISION, **fields}}}))
         key = os.environ.get("HDFLOW_MODEL_API_KEY", "")
-        with rig.service(url, presets=presets, model_api_key=key, default_timeout_s=7200) as service:
-            async with rig.session(rig.KEY) as http:
+        with rig.service(url, presets=presets, model_api_key=key, default_timeout_s=WAIT_S) as service:
+            async with rig.session(rig.KEY, WAIT_S) as http:
                 yield Preset(service, http, Path(folder), callers)
 
 

@@ -63,11 +63,11 @@ def until_ok(url: str) -> None:
         eventually(lambda: http.get(url).is_success)
 
 
-def session(key: str | None) -> aiohttp.ClientSession:
+def session(key: str | None, wait_s: float = 900) -> aiohttp.ClientSession:
     return aiohttp.ClientSession(
         headers={"Authorization": f"Bearer {key}"} if key else None,
         connector=aiohttp.TCPConnector(limit=0, keepalive_timeout=4),
-        timeout=aiohttp.ClientTimeout(sock_read=7200),
+        timeout=aiohttp.ClientTimeout(sock_read=wait_s),
         raise_for_status=True,
     )
 
