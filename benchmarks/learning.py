@@ -204,18 +204,19 @@ async def speed(train: list[Problem], test: list[Problem], model_url: str | None
 async def search(train: list[Problem], test: list[Problem], model_url: str | None) -> None:
     """Every vector is read whatever it holds, so random ones take as long as real ones."""
     from hdflow.learning.embedder import Embedder, unit
-    from hdflow.learning.fitted import Fitted
+    from hdflow.learning.fitted import Fitted, Index
     from hdflow.preset_terms import DEFAULT_EMBEDDER
     from hdflow_worker.learning.hints import CANDIDATES
 
     embedder = Embedder(DEFAULT_EMBEDDER)
     vectors = unit(np.random.default_rng(0).standard_normal((100_000, len(embedder.probe)), np.float32))
-    data = Fitted(embedder.probe, [f"{at:032x}" for at in range(len(vectors))], vectors).to_bytes()
+    examples = Index([f"{at:032x}" for at in range(len(vectors))], vectors)
+    data = Fitted(embedder.probe, examples, Index([], vectors[:0])).to_bytes()
     fitted, times = Fitted.from_bytes(data), []
     for problem in test[:100]:
         began = time.process_time()
         vector, embedded = await embedder.embed(problem.problem), time.process_time()
-        fitted.nearest(vector, CANDIDATES)
+        fitted.examples.nearest(vector, CANDIDATES)
         times.append((embedded - began, time.process_time() - embedded))
     sizes = [f"{size / 2**20:.0f} MB" for size in (len(data), fitted.size_bytes)]
     medians = [f"{1000 * statistics.median(each):.1f} ms" for each in zip(*times, strict=True)]

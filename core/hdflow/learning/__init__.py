@@ -9,7 +9,9 @@ version to the rows, workers answer with it, and feedback on their answers makes
 from hdflow.learning.answers import Form, as_text, choices, is_same
 from hdflow.learning.rows import (
     HELD_OUT_SHARE,
+    LARGER_MODELS_RUNG,
     MOST_CHARS,
+    PRECEDENT,
     Example,
     Examples,
     Feedback,
@@ -25,7 +27,9 @@ __all__ = [
     "ASK_MODEL",
     "FORMAT",
     "HELD_OUT_SHARE",
+    "LARGER_MODELS_RUNG",
     "MOST_CHARS",
+    "PRECEDENT",
     "VERSION",
     "Example",
     "Examples",

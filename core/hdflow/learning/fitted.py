@@ -1,7 +1,8 @@
-"""A version's data: its examples' vectors and, for labels, a classifier. It is safetensors, with no row's text."""
+"""A version's data: its rows' vectors and, for labels, a classifier. It is safetensors, with no row's text."""
 
 import json
 from dataclasses import dataclass
+from statistics import fmean
 from typing import Self
 
 import numpy as np
@@ -14,6 +15,8 @@ from hdflow.learning.embedder import Vectors, unit
 SHARPNESS = 2
 """How fast an example's say falls with its distance."""
 SUREST = 0.9999
+ROUNDING = 0.001
+"""What a similarity may lose where a vector is stored in bytes."""
 
 
 def kernel(similarities: Vectors) -> Vectors:
@@ -39,28 +42,48 @@ class Classifier:
 
 
 @dataclass(frozen=True)
+class Index:
+    """Rows, to be found by their vectors."""
+
+    ids: list[str]
+    vectors: Vectors
+
+    def nearest(self, vector: Vectors, count: int) -> dict[str, float]:
+        """The similarity of the most similar rows, by id."""
+        return {self.ids[at]: similarity for at, similarity in self._nearest(vector, count).items()}
+
+    def around(self, vector: Vectors, count: int) -> list[str]:
+        """The most similar rows, unless each is more like the others than the vector is. It is then of another kind."""
+        found = self._nearest(vector, count)
+        if len(found) < count:
+            return []
+        near = self.vectors[[*found]]
+        to_others = (np.vecdot(near, near.sum(axis=0)) - 1) / (count - 1)
+        return [self.ids[at] for at in found] if fmean(found.values()) >= to_others.min() - ROUNDING else []
+
+    def _nearest(self, vector: Vectors, count: int) -> dict[int, float]:
+        similarities = np.vecdot(self.vectors, vector)
+        best = np.argpartition(similarities, -count)[-count:] if count < len(self.ids) else range(len(self.ids))
+        return {at: float(similarities[at]) for at in best}
+
+
+@dataclass(frozen=True)
 class Fitted:
     probe: Vectors
     """That of the embedder that made the vectors."""
-    ids: list[str]
-    """The rows that are examples."""
-    vectors: Vectors
+    examples: Index
+    precedents: Index
     classifier: Classifier | None = None
-
-    def nearest(self, vector: Vectors, count: int) -> dict[str, float]:
-        """The similarity of the most similar examples, by id."""
-        similarities = np.vecdot(self.vectors, vector)
-        best = np.argpartition(similarities, -count)[-count:] if count < len(self.ids) else range(len(self.ids))
-        return {self.ids[at]: float(similarities[at]) for at in best}
 
     @property
     def size_bytes(self) -> int:
         arrays = (self.classifier.anchors, self.classifier.weights) if self.classifier else ()
-        return sum(array.nbytes for array in (self.vectors, *arrays))
+        return sum(array.nbytes for array in (self.examples.vectors, self.precedents.vectors, *arrays))
 
     def to_bytes(self) -> bytes:
-        arrays: dict[str, NDArray[np.generic]]
-        arrays = {"probe": self.probe, "ids": _as_array(self.ids), "vectors": _small(self.vectors)}
+        arrays: dict[str, NDArray[np.generic]] = {"probe": self.probe}
+        for name, index in (("examples", self.examples), ("precedents", self.precedents)):
+            arrays[f"{name}.ids"], arrays[f"{name}.vectors"] = _as_array(index.ids), _small(index.vectors)
         if classifier := self.classifier:
             arrays["labels"], arrays["anchors"] = _as_array(classifier.labels), _small(classifier.anchors)
             arrays["weights"] = np.ascontiguousarray(classifier.weights, np.float16)
@@ -69,15 +92,19 @@ class Fitted:
     @classmethod
     def from_bytes(cls, data: bytes) -> Self:
         """Raises `ValueError` unless the parts fit together, since a key's upload can be anything."""
+
+        def index(name: str) -> Index:
+            ids = _as_strings(arrays[f"{name}.ids"])
+            return Index(ids, unit(arrays[f"{name}.vectors"]).reshape(len(ids), len(probe)))
+
         try:
             arrays = load(data)
             probe, classifier = unit(arrays["probe"]).reshape(-1), None
-            ids = _as_strings(arrays["ids"])
             if "labels" in arrays:
                 labels, anchors = _as_strings(arrays["labels"]), unit(arrays["anchors"]).reshape(-1, len(probe))
                 weights = np.asarray_chkfinite(arrays["weights"], np.float32).reshape(len(labels), len(anchors))
                 classifier = Classifier(labels, anchors, weights)
-            return cls(probe, ids, unit(arrays["vectors"]).reshape(len(ids), len(probe)), classifier)
+            return cls(probe, index("examples"), index("precedents"), classifier)
         except (SafetensorError, KeyError, TypeError, ValueError) as error:
             raise ValueError(f"Its data is damaged: {error}") from error
 

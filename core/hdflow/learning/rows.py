@@ -17,6 +17,9 @@ HELD_OUT_SHARE = 0.25
 MOST_CHARS = 8000
 """Of a text that is embedded. A longer row is never shown as an example."""
 MOST_ROWS_AT_ONCE = 1000
+LARGER_MODELS_RUNG = 3
+PRECEDENT = "precedent"
+"""The `route_reason` of a job that trusted one method, for its record on like problems."""
 
 Item = TypeVar("Item")
 
@@ -51,14 +54,21 @@ class Served(Output):
     confidence: float | None = None
     decision: str | None = None
     route: str | None = None
+    route_reason: str | None = None
     verified_by: str | None = None
     rung: int | None = None
+    model: str | None = None
     version: int | None = None
     is_sampled: bool = False
     """Drawn at random for review, whatever its answer."""
     candidates: list[Candidate] = Field(default_factory=list)
     fields: dict[str, FieldResult] = Field(default_factory=dict)
     evidence: list[Evidence] = Field(default_factory=list)
+
+    @property
+    def own_model(self) -> str | None:
+        """The model that answered, unless that was the larger one."""
+        return None if self.rung == LARGER_MODELS_RUNG else self.model
 
     @property
     def said(self) -> Any:

@@ -85,6 +85,8 @@ class Version(Rule):
     number: int = 0
     created_at: float = Field(default_factory=time.time)
     examples: int = 0
+    precedents: int = 0
+    """Earlier jobs, which show whether one method is enough for a problem like theirs."""
     held_out: int = 0
     """The rows on which the figures below were measured."""
     accuracy: float | None = None

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from statistics import fmean
 
 from hdflow.certifying import RISK, Certificate, Claim, certify, curve, rows_needed
-from hdflow.learning import HELD_OUT_SHARE, Point, Row, Version
+from hdflow.learning import HELD_OUT_SHARE, LARGER_MODELS_RUNG, Point, Row, Version
 from hdflow_lab.errors import LabError
 from hdflow_lab.learning.marking import Mark, Marker
 
@@ -15,7 +15,6 @@ CLASSIFIERS_RISK = 0.8 * RISK
 """A classifier's threshold and the model's are two claims, which share the risk."""
 TRYOUT_ROWS = 50
 CURVE_POINTS = 50
-LARGER_MODELS_RUNG = 3
 
 
 async def assess(id: str, rows: Sequence[Row], has_classifier: bool, marker: Marker) -> tuple[Version, list[Mark]]:

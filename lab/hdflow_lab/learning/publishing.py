@@ -10,14 +10,14 @@ import numpy as np
 
 from hdflow.learning import MOST_CHARS, Form, PresetStatus, Row, Version
 from hdflow.learning.embedder import Embedder, Vectors
-from hdflow.learning.fitted import Fitted
+from hdflow.learning.fitted import Classifier, Fitted, Index
 from hdflow.material import described
 from hdflow.presets import PresetClient
 from hdflow_lab.errors import LabError
 from hdflow_lab.learning.assessing import assess, is_better
 from hdflow_lab.learning.fitting import fit
 from hdflow_lab.learning.marking import Mark, Marker
-from hdflow_lab.learning.splitting import by_review, discard_unfair_draws, is_usable, split
+from hdflow_lab.learning.splitting import by_review, discard_unfair_draws, is_usable, precedents, split
 from hdflow_lab.steps import log_console
 
 FAST_ROWS = 10
@@ -33,19 +33,28 @@ class Outcome:
 
 async def learn(service: PresetClient, marker: Marker) -> Outcome:
     preset = marker.preset
-    rows = await _usable_rows(service, preset)
+    kept = [row async for row in service.rows()]
+    rows, jobs = _usable_rows(kept, preset), [] if preset.labels else precedents(kept)
+    if not (rows or jobs):
+        raise LabError(f"{preset.name} has no labelled rows. Give a file of problems and answers, or send feedback.")
     try:
         embedder = await asyncio.to_thread(Embedder, preset.embedder)
     except ValueError as error:
         raise LabError(str(error)) from error
-    vectors = await _embed([row.text for row in rows], embedder, marker)
+    vectors, job_vectors = np.split(await _embed([row.text for row in (*rows, *jobs)], embedder, marker), [len(rows)])
     teaching, held = split(rows, vectors, preset.drifted_at or 0)
     held_out = [rows[at] for at in held]
     log_console().print(f"Fitting to {len(teaching):,} rows, with {len(held):,} held out")
-    fitted = await _fit([rows[at] for at in teaching], vectors[teaching], embedder, preset)
+    shown = [at for at in teaching if len(rows[at].text) <= MOST_CHARS]
+    fitted = Fitted(
+        embedder.probe,
+        Index([rows[at].id for at in shown], vectors[shown]),
+        Index([row.id for row in jobs], job_vectors),
+        await _classifier([rows[at] for at in teaching], vectors[teaching], embedder, preset),
+    )
 
     version, marks = await assess(await service.upload(fitted.to_bytes()), held_out, bool(fitted.classifier), marker)
-    version.examples, version.certified_from = len(fitted.ids), preset.drifted_at or 0
+    version.examples, version.precedents, version.certified_from = len(shown), len(jobs), preset.drifted_at or 0
     # One that was fitted to another task accepts nothing, and must not stand in the way.
     rival = preset.in_use if preset.in_use and preset.in_use.task == preset.task else None
     version.fast_tokens = rival.fast_tokens if rival and rival.fast_tokens else await _fast_tokens(held_out, marker)
@@ -60,10 +69,9 @@ async def learn(service: PresetClient, marker: Marker) -> Outcome:
     return await _publish(version, service, rival_accuracy)
 
 
-async def _usable_rows(service: PresetClient, preset: PresetStatus) -> list[Row]:
+def _usable_rows(kept: list[Row], preset: PresetStatus) -> list[Row]:
     """The operator may have changed the labels or the schema since a row was labelled."""
     form, rows, misfits = Form.of(preset.request), [], 0
-    kept = [row async for row in service.rows()]
     discard_unfair_draws(kept, preset.passed_over, preset.passed_over_at)
     reviewed, waiting = by_review(kept, preset.drifted_at or 0)
     if early := sum(row.id in waiting and row.feedback is not None for row in kept):
@@ -78,8 +86,6 @@ async def _usable_rows(service: PresetClient, preset: PresetStatus) -> list[Row]
                 misfits += 1
     if misfits:
         log_console().print(f"Left out {misfits:,} rows whose answers the preset can no longer give")
-    if not rows:
-        raise LabError(f"{preset.name} has no labelled rows. Give a file of problems and answers, or send feedback.")
     return rows
 
 
@@ -93,19 +99,14 @@ async def _embed(texts: list[str], embedder: Embedder, marker: Marker) -> Vector
     return np.stack(await marker.steps.map("Embedding", embed, texts))
 
 
-async def _fit(rows: list[Row], vectors: Vectors, embedder: Embedder, preset: PresetStatus) -> Fitted:
-    classifier = None
-    if (
-        preset.labels
-        and preset.classifies
-        and (labelled := [at for at, row in enumerate(rows) if row.truth is not None])
-    ):
-        descriptions = described(preset.request.get("labels") or preset.labels)
-        names = (f"{label.replace('_', ' ')} {text}".strip() for label, text in descriptions.items())
-        named = np.stack([await embedder.embed(name) for name in names])
-        classifier = fit(preset.labels, named, vectors[labelled], [rows[at].truth for at in labelled])
-    shown = [at for at, row in enumerate(rows) if len(row.text) <= MOST_CHARS]
-    return Fitted(embedder.probe, [rows[at].id for at in shown], vectors[shown], classifier)
+async def _classifier(rows: list[Row], vectors: Vectors, embedder: Embedder, preset: PresetStatus) -> Classifier | None:
+    labelled = [at for at, row in enumerate(rows) if row.truth is not None]
+    if not (preset.labels and preset.classifies and labelled):
+        return None
+    descriptions = described(preset.request.get("labels") or preset.labels)
+    names = (f"{label.replace('_', ' ')} {text}".strip() for label, text in descriptions.items())
+    named = np.stack([await embedder.embed(name) for name in names])
+    return fit(preset.labels, named, vectors[labelled], [rows[at].truth for at in labelled])
 
 
 async def _fast_tokens(rows: Sequence[Row], marker: Marker) -> float | None:

@@ -15,6 +15,8 @@ def report(outcome: Outcome, preset: PresetStatus) -> Iterator[str]:
         "worse": f"This version of {preset.name} was not published.",
     }[outcome.end]
     figures = {"examples": f"{version.examples:,}"}
+    if version.precedents:
+        figures["precedents"] = f"{version.precedents:,} jobs show which methods to trust"
     if version.accuracy is not None:
         rival = (
             f" (version {preset.version}: {outcome.rival_accuracy:.1%})" if outcome.rival_accuracy is not None else ""

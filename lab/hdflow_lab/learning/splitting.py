@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hdflow.learning import Row
+from hdflow.learning import MOST_CHARS, PRECEDENT, Row
 from hdflow.learning.embedder import Vectors
 
 FEWEST_HELD_OUT, MOST_HELD_OUT = 10, 2000
@@ -18,6 +18,7 @@ FEWEST_HELD_OUT, MOST_HELD_OUT = 10, 2000
 TWIN_SIMILARITY, TWIN_OVERLAP = 0.85, 0.8
 MOST_UNLIKE_NEIGHBOURS = 50
 SAMPLE_FOR_BOILERPLATE = 200
+MOST_PRECEDENTS = 5000
 MOST_SKIPPED = 0.05
 """The share of the random sample that reviewers may pass over. Each such row counts as a mistake."""
 
@@ -38,6 +39,24 @@ def is_usable(row: Row, has_labels: bool) -> bool:
     served = row.served
     is_solution = served and served.route == "slow" and served.verified_by and served.explanation
     return bool(is_solution) and not (has_labels or row.is_held_out)
+
+
+def precedents(rows: Sequence[Row]) -> list[Row]:
+    """The latest jobs of one model that show which methods can be trusted. Those that went badly count too.
+
+    A job that trusted one method shows nothing new, and would only repeat the record that it went by.
+    """
+    found, models = list[Row](), set[str]()
+    for row in reversed(rows):
+        served = row.served
+        if not (served and served.rung and row.is_typical) or served.route_reason in (PRECEDENT, "scored"):
+            continue
+        models.update(filter(None, [served.own_model]))
+        if len(models) > 1 or len(found) == MOST_PRECEDENTS:
+            break
+        if not row.is_held_out and len(row.text) <= MOST_CHARS:
+            found.append(row)
+    return found
 
 
 def discard_unfair_draws(rows: Sequence[Row], passed_over: int, until: float) -> None:

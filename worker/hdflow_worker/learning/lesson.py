@@ -2,6 +2,7 @@
 
 import json
 import random
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Self
@@ -15,7 +16,7 @@ from hdflow.material import Document
 from hdflow.preset_terms import JobPreset
 from hdflow.result import Candidate, Notice, Reply, Result, Solution
 from hdflow.store import Lease, Shelf, until_answered
-from hdflow_worker.learning import hints
+from hdflow_worker.learning import hints, precedents
 from hdflow_worker.learning.library import Library
 from hdflow_worker.reasoning.runtime.hints import Hints
 
@@ -80,12 +81,15 @@ class Lesson:
             is_doubted = rule.asks_model and not (rule.accepts(self.classified) and self._is_wanted(self.classified))
             self.asks_model = is_doubted if self.number else ASK_MODEL in request.metadata
         if self.asks_model:
-            nearest = await aside(fitted.size_bytes, fitted.nearest, vector, hints.CANDIDATES)
-            rows = await until_answered(partial(self.shelf.rows, [*nearest]))
+            nearest = await aside(fitted.size_bytes, fitted.examples.nearest, vector, hints.CANDIDATES)
+            like = await aside(fitted.precedents.vectors.nbytes, fitted.precedents.around, vector, precedents.COUNT)
+            record = precedents.record(text, await self._rows(like), self.preset.precision is not None)
+            # People's answers also show the form that is wanted. The service's own show a way, and one is known.
+            rows = [row for row in await self._rows(nearest) if row.is_labelled or not record]
             examples = tuple(hints.examples(text, rows, nearest, shortlist or labels))
             # A tuned model has learnt from prompts with no examples and with every label.
             is_tuned = self.preset.tuned_model is not None
-            self.hints = Hints(examples, () if is_tuned else tuple(shortlist), is_for_larger=is_tuned)
+            self.hints = Hints(examples, () if is_tuned else tuple(shortlist), is_tuned, record)
 
     def decide(self, result: Result) -> None:
         """With a precision, only a certified threshold accepts."""
@@ -122,6 +126,9 @@ class Lesson:
         if not await until_answered(keep):
             message = "The preset has no room for this job, so it cannot be reviewed or audited."
             result.warnings = [*result.warnings, Notice(code="not_kept", message=message)]
+
+    async def _rows(self, ids: Iterable[str]) -> list[Row]:
+        return await until_answered(partial(self.shelf.rows, [*ids]))
 
     @property
     def _own_documents(self) -> list[str | Document]:

@@ -1,5 +1,6 @@
 """What a preset has learnt that bears on one request."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 
@@ -15,6 +16,15 @@ class Example:
 
 
 @dataclass(frozen=True)
+class Record:
+    """How one model did on problems like the one at hand."""
+
+    model: str
+    chances: Mapping[str, float]
+    """For each method that needed no second, the chance that its answer is right."""
+
+
+@dataclass(frozen=True)
 class Hints:
     examples: tuple[Example, ...] = ()
     """The most alike comes last, next to the request."""
@@ -22,3 +32,4 @@ class Hints:
     """The labels that the model is to choose among, if not all of them."""
     is_for_larger: bool = False
     """Whether only the larger model is shown the examples, since the other was tuned without them."""
+    record: Record | None = None

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from hdflow.events import Verdict
+from hdflow_worker.reasoning.modes.auto.precedent import follow_precedent
 from hdflow_worker.reasoning.modes.auto.trials import OPENING, Trials
 from hdflow_worker.reasoning.policy.belief import Belief, believe
 from hdflow_worker.reasoning.policy.choice import FIRST_DRAFTS
@@ -19,9 +20,12 @@ WIDTH = 3
 async def settle(context: Context, ballot: Ballot, is_futile: Callable[[], bool] = lambda: False) -> None:
     """Leaves the ballot with each candidate's chance, and with the leader accepted if agreement verifies it."""
     policy, journal, goal = context.task.policy, context.journal, _goal(context)
-    trials = Trials(context, ballot, await context.resources.model.served())
+    served = await context.resources.model.served()
+    trials = Trials(context, ballot, served)
     ballot.chances = lambda: believe(policy, trials.votes(), goal.choices).chances
     journal.climb(1)
+    if await follow_precedent(context, ballot, trials, served.name):
+        return
     try:
         async with Pool(WIDTH) as pool:
             while not (ballot.is_verified or is_futile()):
