@@ -82,8 +82,8 @@ def test_a_problem_of_another_kind_has_none_however_much_wording_all_problems_sh
     assert index.around(unit(shared + other), 16) == index.around(typical, 41) == []
 
 
-def test_precedents_are_the_latest_models_jobs_that_trusted_none():
-    passed_up, latest = job(model="large", rung=3), job()
+def test_precedents_are_the_latest_models_jobs_that_show_something_new():
+    passed_up, latest = job(model="large", rung=3), job(route_reason="precedent", feedback=Feedback(correct=False))
     others = [job(route_reason="precedent"), job(rung=None), job().model_copy(update={"is_held_out": True})]
     assert precedents([job(), job(model="older"), passed_up, *others, latest]) == [latest, passed_up]
 

@@ -44,12 +44,14 @@ def is_usable(row: Row, has_labels: bool) -> bool:
 def precedents(rows: Sequence[Row]) -> list[Row]:
     """The latest jobs of one model that show which methods can be trusted. Those that went badly count too.
 
-    A job that trusted one method shows nothing new, and would only repeat the record that it went by.
+    A job that trusted one method only repeats the record that it went by, until a person judges it.
     """
     found, models = list[Row](), set[str]()
     for row in reversed(rows):
         served = row.served
-        if not (served and served.rung and row.is_typical) or served.route_reason in (PRECEDENT, "scored"):
+        if not (served and served.rung and row.is_typical) or served.route_reason == "scored":
+            continue
+        if served.route_reason == PRECEDENT and not row.feedback:
             continue
         models.update(filter(None, [served.own_model]))
         if len(models) > 1 or len(found) == MOST_PRECEDENTS:
