@@ -5,7 +5,7 @@ from statistics import fmean
 
 from hdflow.learning import Row, Served, as_text, is_same
 from hdflow_worker.reasoning.reading.problem import longest_number
-from hdflow_worker.reasoning.runtime.hints import Record
+from hdflow_worker.reasoning.runtime.hints import TrackRecord
 
 COUNT, FEWEST_ANSWERED = 16, 12
 """Fewer would too often be a run of luck."""
@@ -18,7 +18,7 @@ Marks = list[tuple[list[str], float]]
 """For each of a job's candidates, the served one first: its methods, and the chance that it was right."""
 
 
-def record(text: str, rows: Sequence[Row], is_certified: bool) -> Record | None:
+def record(text: str, rows: Sequence[Row], is_certified: bool) -> TrackRecord | None:
     like = [(row, row.served) for row in rows if row.served]
     model = next((served.own_model for _, served in like if served.own_model), None)
     # A method that is right with short numbers may not be with longer ones.
@@ -28,7 +28,7 @@ def record(text: str, rows: Sequence[Row], is_certified: bool) -> Record | None:
     methods = {method for marks in jobs for given_by, _ in marks for method in given_by}
     least = LEAST_TO_CERTIFY if is_certified else TOSS
     chances = {method: chance for method in methods if (chance := _chance_alone(method, jobs)) > least}
-    return Record(model, chances) if chances else None
+    return TrackRecord(model, chances) if chances else None
 
 
 def _marks(row: Row, served: Served) -> Marks:

@@ -16,7 +16,7 @@ class Example:
 
 
 @dataclass(frozen=True)
-class Record:
+class TrackRecord:
     """How one model did on problems like the one at hand."""
 
     model: str
@@ -32,4 +32,4 @@ class Hints:
     """The labels that the model is to choose among, if not all of them."""
     is_for_larger: bool = False
     """Whether only the larger model is shown the examples, since the other was tuned without them."""
-    record: Record | None = None
+    record: TrackRecord | None = None
