@@ -56,7 +56,7 @@ _WORDS = {
         "scored": "one call read the answer",
         "methods_agreed": "different methods agreed",
         "nothing_to_gain": "more trials were unlikely to help",
-        "precedent": "its method has been right on problems like it",
+        "precedent": "more trials seldom changed the answer to similar problems",
         "no_single_answer": "the request has no single answer",
         "no_agreement": "the first trials did not agree",
         "low_confidence": "the first trials agreed, but the confidence was too low",

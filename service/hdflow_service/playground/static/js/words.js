@@ -95,7 +95,7 @@ export const routeReason = wording({
   thinking_requested: "You asked for the model's own thinking",
   survey: "Every method is tried, for calibration",
   nothing_to_gain: "More trials were unlikely to change the answer",
-  precedent: "This method has been right on problems like it",
+  precedent: "More trials seldom changed the answer to similar problems",
   no_single_answer: "The request has no single answer",
   needs_a_program: "A file is too large to show, or a number has to be worked out",
   tools: "The request has tools",
