@@ -92,6 +92,11 @@ def test_a_program_that_hoards_is_stopped_and_its_folder_removed(small_sandbox, 
     assert small_sandbox.scratch_folders() == []
 
 
+def test_empty_folders_count_as_files_and_not_as_bytes(small_sandbox):
+    code = "import os, time\nfor n in range(400): os.mkdir(str(n))\ntime.sleep(0.2)\nlen(os.listdir())"
+    assert small_sandbox.output(code) == "400"
+
+
 def test_programs_wait_their_turn_free_of_charge_until_the_queue_is_full(small_sandbox, wait_until):
     with ThreadPoolExecutor() as pool:
         with small_sandbox.sleeper():
