@@ -107,6 +107,12 @@ def test_programs_get_the_expression_and_formulas_agree_by_value(bench):
     assert outcome(result) == ("x**2 - 1", "fast", "methods_agreed", "agreement")
 
 
+def test_a_bare_list_is_handed_to_a_program_that_is_not_told_to_use_sympy(bench):
+    bench.script(calculation=computes("sum(items)"), chain=says(13))
+    assert outcome(bench.solve("Add these numbers: 4, 2, 7")) == ("13", "fast", "methods_agreed", "agreement")
+    assert set(bench.model.keys) == {"triage", "calculation", "chain"}
+
+
 def test_the_roots_of_an_equation_lose_sympys_dress(bench):
     bench.script(algebra=computes("solve(equations, dict=True)"), calculation=computes("solve(equations, x)"))
     assert outcome(bench.solve("Solve x**2 - 4 = 0.")) == ("-2, 2", "fast", "methods_agreed", "agreement")
@@ -177,7 +183,7 @@ def test_max_tokens_holds_with_trials_in_parallel(bench):
     ("problem", "algebra", "calculation", "answer"),
     [
         ("Factor x^2 - 5*x + 6.", "print(factor(expression))", "print(expression)", "(x - 3)*(x - 2)"),
-        ("Square each: 4, 2, 7", "for n in items: print(n * n)", "print([n**2 for n in items])", "16\n4\n49"),
+        ("Solve x**2 - 4 = 0.", "for root in solve(equations[0]): print(root)", "print([-4 // 2, 2])", "-2\n2"),
         ("Last digit of 9^9^9^9?", "print(pow(9, 9, 10))", "print(re.findall(r'\\d', 'a 9')[0])", "9"),
     ],
     ids=["a repeated formula", "a loop's lines", "a given too large to evaluate"],
@@ -205,3 +211,10 @@ def test_a_program_that_muses_in_its_comments_is_cut_short(bench):
     result = bench.solve("A box holds 17 pens. How many pens are in 23 boxes?")
     assert result.answer == "391"
     assert result.usage.completion_tokens < 500
+
+
+def test_with_few_tokens_the_shorter_method_goes_first_so_that_a_long_chain_cannot_spend_them_all(bench):
+    bench.model.profile = "smollm3"
+    bench.script(chain=" ".join(f"Step {number}." for number in range(300)), narrated=computes("17 * 23"))
+    result = bench.solve("A box holds 17 pens. How many pens are in 23 boxes?", max_tokens=256)
+    assert (result.answer, result.verified_by) == ("391", None)

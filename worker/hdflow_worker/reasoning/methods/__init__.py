@@ -9,7 +9,7 @@ from hdflow_worker.reasoning.methods.programs import Program
 from hdflow_worker.reasoning.methods.turns import Turn
 from hdflow_worker.reasoning.methods.words import Words, Workflow
 from hdflow_worker.reasoning.policy.votes import LARGER_PREFIX, SURVEY_GROUPS
-from hdflow_worker.reasoning.reading.givens import givens
+from hdflow_worker.reasoning.reading.givens import givens, has_algebra
 from hdflow_worker.reasoning.runtime import stages
 from hdflow_worker.reasoning.runtime.stages import ANSWER_LEAD, TRIAL, Stage, draft
 from hdflow_worker.reasoning.runtime.task import Method, Prompt
@@ -45,9 +45,12 @@ def methods_for(problem: str, prompt: Prompt, answer: AnswerType, options: Optio
         suited = (SEARCH, CHAIN, CALCULATION, THINKING, WORKFLOW)
     elif answer.options:
         suited = (CHAIN, CALCULATION, PLAIN, THINKING, WORKFLOW)
-    elif givens(problem):
+    elif has_algebra(problem):
         # With the equations handed to it, a SymPy program is the likeliest to be right, and a chain the least.
         suited = (ALGEBRA, CALCULATION, CHAIN, NARRATED, THINKING, WORKFLOW)
+    elif givens(problem):
+        # Asked for SymPy on a bare list of numbers, a model makes up an equation.
+        suited = (CALCULATION, CHAIN, NARRATED, THINKING, WORKFLOW)
     else:
         # A chain and a commented program share fewer mistakes than two programs do.
         suited = (CHAIN, NARRATED, CALCULATION, THINKING, WORKFLOW)

@@ -67,6 +67,11 @@ def givens(problem: str) -> str:
     return "\n".join(lines)
 
 
+def has_algebra(problem: str) -> bool:
+    """Whether its givens have a formula or an equation, and not only a list."""
+    return givens(problem).partition(" ")[0] not in ("", "items")
+
+
 def _algebra(text: str) -> list[str]:
     """All of the problem's formulas and equations, or none, since some of them would pass for all."""
     found = [span for span in ALGEBRA.finditer(text) if "=" in span[0] or _is_formula(span[0])]

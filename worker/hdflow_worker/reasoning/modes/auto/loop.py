@@ -31,7 +31,7 @@ async def settle(context: Context, ballot: Ballot, is_futile: Callable[[], bool]
             while not (ballot.is_verified or is_futile()):
                 action, belief, chosen = decide(policy, trials.votes(), trials.offers(), goal, trials.running)
                 if action == "try" and pool.has_room:
-                    for offer in chosen[: trials.left]:
+                    for offer in trials.in_turn(chosen):
                         _route(context, offer, len(trials.started), belief)
                         # Against a check a repair has a fault to go by, so it waits only for the opening.
                         may_mend = journal.route == "slow" or (goal.has_check and len(trials.started) >= OPENING)

@@ -1,7 +1,7 @@
 """One job's trials: which can still be made, the making of one, and their votes. The policy decides among them."""
 
 import math
-from collections.abc import Coroutine
+from collections.abc import Coroutine, Sequence
 from dataclasses import replace
 from functools import cache
 from typing import Any
@@ -22,6 +22,8 @@ OPENING = 2
 """The trials with which a model begins."""
 LONG_TRIAL = 3
 """A model that cannot stop thinking gets one trial for so many of another's."""
+FEW_TOKENS = 384
+"""Under this, one trial often spends all that is left and is cut off, so the shortest goes first."""
 LARGER_SHARE = 1 / 3
 """Of a job's trials and tokens, what the small model must leave for a larger one."""
 
@@ -60,6 +62,13 @@ class Trials:
         """Those for which the job's limits leave room."""
         has_room = self._has_room_for_small()
         return [offer for offer in self.possible() if self.left > 0 and (offer.is_larger or has_room)]
+
+    def in_turn(self, chosen: Sequence[Offer]) -> list[Offer]:
+        """Those that the limit on trials allows, in the order in which they get their tokens."""
+        allowed, rules = list(chosen[: self.left]), self._context.task.policy.small
+        if self._context.budget.left >= FEW_TOKENS or self._context.steering.wish:
+            return allowed
+        return sorted(allowed, key=lambda offer: rules.of(offer).cost)
 
     def start(self, offer: Offer, may_mend: bool, name: str | None = None) -> Coroutine[Any, Any, None]:
         """A method is greedy the first time, and sampled after that."""
