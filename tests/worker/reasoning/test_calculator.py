@@ -47,11 +47,44 @@ def test_a_mended_chain_agrees_with_the_program(bench):
         ("Total = 100 +\n1200 + 34 = ", "1,344", "1,334", ""),
         ("18% * 45,120 = ", "8,212.6", "8,121.6", ""),
         ("(17 / 193) * 100 ≈ ", "8.83", "8.8083", "%"),
+        ("n = 7584 / 158\n\nNow do the division.\n\nn ≈ ", "47.8", "48", ""),
         ("1 / 7013 = ", "0.0001429", "0.00014259", ""),
     ],
 )
 def test_a_slip_is_mended_however_it_is_written(bench, start, wrong, right, end):
     assert handed_back(bench, start + wrong + end) == [start + right]
+
+
+@pytest.mark.parametrize(
+    ("start", "wrong", "right"),
+    [
+        ("cost = 23 * 41 - 900\ncost =", " 963 - 900", " 43"),
+        ("The rest is\n310 - 540 - 66\n=", " -236", " -296"),
+        ("\\[ A = 3(12)^2 - 1,000 \\]\nSquare it first.\n\\[ A =", " 3 \\times 124 - 1,000 \\]", " -568"),
+        ("n = (96 * 45) / 3\nn =", " 4230 / 3 = 1410", " 1440"),
+    ],
+)
+def test_a_line_that_changes_the_value_of_the_one_above_is_replaced_by_that_value(bench, start, wrong, right):
+    assert handed_back(bench, start + wrong) == [start + right]
+
+
+@pytest.mark.parametrize(
+    ("working", "problem"),
+    [
+        ("y = 23 * 41 - 900\ny = 943 - 900\ny = 43", PROBLEM),
+        ("x = (7 + 3) / 2\nx = (7 - 3) / 2", PROBLEM),
+        ("y = 80 - 512 + 576\ny = -512 + 576 = 64", PROBLEM),
+        ("vans = 17 / 5\nRound that up.\nvans = 4", PROBLEM),
+        ("sum = 3 * 4\nsum = 12 + 5 + 9", PROBLEM),
+        ("a = 3 * 4\nb = 7\na = 19", PROBLEM),
+        ("left = 6 * 6\nleft = 37", PROBLEM),
+        ("n = 9 ^ 9 ^ 9 ^ 9\nn = 12", PROBLEM),
+        ("r = 3 * 4\nr = 19", "Let a * b = a + b^2. What is 3 * 4?"),
+    ],
+    ids=["right", "roots", "a part", "rounded", "goes on", "set anew", "tested", "huge", "own operator"],
+)
+def test_a_line_that_may_not_restate_the_one_above_is_left(bench, working, problem):
+    assert handed_back(bench, working, problem) == []
 
 
 def test_a_difference_of_the_problems_own_numbers_is_not_taken_for_rounded(bench):

@@ -4,8 +4,9 @@ To mend what was right does more harm than to miss a slip, so whatever could be 
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from decimal import Decimal
+from fractions import Fraction
 from typing import NamedTuple
 
 from hdflow_worker.reasoning.reading.meaning import DIGITS, meaning_of
@@ -19,6 +20,7 @@ NEAR = Decimal("0.15")
 """A result that is further off is taken for a change of unit, or for an expression that we have misread."""
 
 OTHER_ARITHMETIC = re.compile(r"(?i)\b(?:binary|octal|hexadecimal|base[- ]\$?\d+|xor|p?mod(?:ulo)?|24-hour)\b")
+OWN_OPERATOR = re.compile(r"(?i)\b(?:operat|denote|define)|\b[a-z] ?\* ?[a-z] ?=")
 PROSE_LINE = re.compile(r'```.*?(?:```|\Z)|^(?P<line>[^\n"`]{1,1000})$', re.MULTILINE | re.DOTALL)
 EQUALS = re.compile(r"(?<![<>=!])&?=(?![=>])|≈|\\approx")
 RESULT = re.compile(
@@ -54,6 +56,8 @@ IN_PYTHONS_SIGNS = [
 ]
 OFTEN_ROUNDED = re.compile(r"\d*\.(?:\d{3,}|33|67)|3\.14")
 
+WHOLE_NUMBERS = re.compile(r"(?:\d{1,3}(?:,\d{3})+|\d+|[-+*/^() ])++")
+
 
 class Calculation(NamedTuple):
     expression: str
@@ -67,9 +71,13 @@ class Calculation(NamedTuple):
     own_decimals: list[str]
     """The operands that the model may have rounded."""
 
-    def corrected(self, value: Decimal) -> str | None:
+    @property
+    def expressions(self) -> list[str]:
+        return [self.expression]
+
+    def corrected(self, values: Sequence[Decimal]) -> str | None:
         """The digits that the result should have, if it is a slip and not the value rounded."""
-        stated, value = _number(self.result), abs(value)
+        stated, value = _number(self.result), abs(values[0])
         if self.is_percentage and abs(stated - 100 * value) < abs(stated - value):
             value *= 100
         slack = _last_place(stated.normalize()) + value * self._roughness(value)
@@ -91,33 +99,70 @@ class Calculation(NamedTuple):
         return sum((_last_place(operand) / operand for operand in rounded if operand), Decimal(0))
 
 
-def calculations_in(reply: str, problem: Problem) -> Iterator[Calculation]:
-    """Those whose result is the model's own, and long enough to have been got wrong."""
+class Rewriting(NamedTuple):
+    """A line that goes on from the one above, such as `= 8892 - 8265` below `y = 468 * 19 - 8265`."""
+
+    expressions: list[str]
+    """Before and after, as Python."""
+    start: int
+    """Where the reply has the second."""
+
+    def corrected(self, values: Sequence[Decimal]) -> str | None:
+        """Their value, if they differ. One with a fraction may have been rounded."""
+        before, after = (round(Fraction(value), 9) for value in values)
+        return f" {before}" if before != after and before.denominator == 1 else None
+
+
+def calculations_in(reply: str, problem: Problem) -> Iterator[Calculation | Rewriting]:
+    """Those whose result is the model's own, and likely enough to have been got wrong."""
     if problem.conventions.decimal_comma or OTHER_ARITHMETIC.search(problem.text):
         return
-    above = [""]
+    has_own_operator = OWN_OPERATOR.search(problem.text)
     exact: set[Decimal] = set()
+    for line, sides, earlier in _lines(reply):
+        for number, sign in enumerate(EQUALS.finditer(line[0])):
+            found = RESULT.match(line[0], sign.end())
+            expression = _arithmetic_at_end(sides[number]) or (number == 0 and _arithmetic_at_end(earlier))
+            if found and expression and not GOES_FURTHER.match(sides[number + 1]):
+                digits, is_approximate = found["digits"], "=" not in sign[0]
+                decimals = [each for each in re.findall(r"\d*\.\d+", expression) if Decimal(each) not in exact]
+                own = [each for each in decimals if not problem.states(meaning_of(each))]
+                if not (own or is_approximate or re.search("[*/]", expression)):
+                    exact.add(_number(digits))
+                if _is_worth_checking(expression, digits, problem):
+                    start = line.start() + found.start("digits")
+                    yield Calculation(expression, digits, start, bool(found["percent"]), is_approximate, own)
+            if number == 0 and "=" in sign[0] and not has_own_operator and _rewrites(earlier, sides[1], problem):
+                yield Rewriting([_whole_as_python(earlier), _whole_as_python(sides[1])], line.start() + sign.end())
+
+
+def _lines(reply: str) -> Iterator[tuple[re.Match[str], list[str], str]]:
+    """Each with its sides, and the side of an earlier line that it goes on from: `84 / 4`, where `x = 84 / 4` is
+    followed by `= 21`, or by `x = 21` with no other equation between them."""
+    above, equation = [""], [""]
     for line in (found for found in PROSE_LINE.finditer(reply) if found["line"]):
         sides = [_in_pythons_signs(side) for side in EQUALS.split(re.sub(r"^ *[-*] ", "", line[0]))]
         if above[-1].endswith(("+", " -", " *", " /")):
             sides[0] = f"{above[-1]} {sides[0]}"
-        for number, sign in enumerate(EQUALS.finditer(line[0])):
-            found = RESULT.match(line[0], sign.end())
-            if not found or GOES_FURTHER.match(sides[number + 1]):
-                continue
-            # `x = 84 / 4` on one line, and `x = 21` or `= 21` on the next.
-            goes_on = number == 0 and (not sides[0] or (sides[0] == above[0] and len(above) > 1))
-            if not (expression := _arithmetic_at_end(sides[number]) or (goes_on and _arithmetic_at_end(above[-1]))):
-                continue
-            digits, is_approximate = found["digits"], "=" not in sign[0]
-            decimals = [each for each in re.findall(r"\d*\.\d+", expression) if Decimal(each) not in exact]
-            own = [each for each in decimals if not problem.states(meaning_of(each))]
-            if not (own or is_approximate or re.search("[*/]", expression)):
-                exact.add(_number(digits))
-            if _is_worth_checking(expression, digits, problem):
-                start = line.start() + found.start("digits")
-                yield Calculation(expression, digits, start, bool(found["percent"]), is_approximate, own)
-        above = sides if any(sides) else above
+        yield line, sides, above[-1] if not sides[0] else equation[-1] if sides[0] == equation[0] else ""
+        above, equation = sides if any(sides) else above, sides if len(sides) > 1 else equation
+
+
+def _rewrites(before: str, after: str, problem: Problem) -> bool:
+    """Whether both have only whole numbers, and the second works something out.
+
+    With no number of its own, it may be a part of the first, or a like case with other signs, such as another root.
+    """
+    if len(after) > LONGEST_SIDE or not all(map(WHOLE_NUMBERS.fullmatch, (before, after))):
+        return False
+    first, second = (re.findall(DIGITS, side) for side in (before, after))
+    is_given = len(second) == 1 and problem.states(meaning_of(second[0]))
+    is_whole = _arithmetic_at_end(before) == _whole_as_python(before)
+    return is_whole and len(second) <= len(first) and not (is_given or {*second} <= {*first})
+
+
+def _whole_as_python(side: str) -> str:
+    return side.replace(",", "").replace("^", "**")
 
 
 def _is_worth_checking(expression: str, digits: str, problem: Problem) -> bool:

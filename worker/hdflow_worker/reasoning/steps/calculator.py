@@ -59,8 +59,11 @@ async def _up_to_first_slip(context: Context, problem: Problem, reply: str, chec
     later = (calculation for calculation in calculations_in(reply, problem) if calculation.start >= checked)
     if not (unchecked := list(islice(later, MOST_CALCULATIONS))):
         return None
-    run = await context.resources.evaluate(EVALUATE, json.dumps([calculation.expression for calculation in unchecked]))
-    for calculation, value in zip(unchecked, run.stdout.splitlines(), strict=False):
-        if value and (digits := calculation.corrected(Decimal(value))):
-            return reply[: calculation.start] + digits
+    expressions = [expression for calculation in unchecked for expression in calculation.expressions]
+    run = await context.resources.evaluate(EVALUATE, json.dumps(expressions))
+    values = dict(zip(expressions, run.stdout.splitlines(), strict=False))
+    for calculation in unchecked:
+        own = [values.get(expression, "") for expression in calculation.expressions]
+        if all(own) and (right := calculation.corrected([*map(Decimal, own)])):
+            return reply[: calculation.start] + right
     return None
