@@ -154,5 +154,6 @@ class Rows:
 
     def _of_call(self, asked: Asked, call: Call, kept_as: str) -> Row | None:
         thinking = {"reasoning_content": call.reasoning} if call.reasoning.strip() else {}
-        messages = [*call.messages, {"role": "assistant", "content": call.reply, **thinking}]
+        # Some teachers open every reply with a line break. A student that did so would spoil its one-token scores.
+        messages = [*call.messages, {"role": "assistant", "content": call.reply.strip("\n"), **thinking}]
         return self.new(asked, messages, call.trial, call.stage, kept_as)

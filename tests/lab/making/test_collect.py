@@ -46,6 +46,11 @@ def test_pairs_hold_what_the_worker_sent_less_its_examples(kept, stack, rows):
     assert [row["messages"] for row in rows("pairs/train.jsonl")] == [[*sent[0], answers[0]], [*sent[1], answers[1]]]
 
 
+def test_a_teachers_opening_line_break_is_not_taught(kept, rows):
+    kept(fast=f"\n{RIGHT}", verify=f"\n\n{YES}")
+    assert [row["messages"][-1]["content"] for row in rows("pairs/train.jsonl")] == [RIGHT, YES]
+
+
 def test_keeps_the_solution_that_passed_and_the_verdicts_of_all(kept):
     pairs = kept(fast=WRONG, verify=NO, review=[WRONG, RIGHT], judge=["FINAL EVALUATION: NO", "FINAL EVALUATION: YES"])
     assert pairs == ["fast verify", "workflow-1 judge", *workflow(2)]
