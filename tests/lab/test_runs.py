@@ -118,6 +118,14 @@ def test_a_broken_check_is_named_before_any_request(hdflow_eval, run, server, wr
     assert not server.keys
 
 
+def test_problems_with_tests_run_unless_those_are_not_python(hdflow_eval, run, server, write_rows):
+    write_rows([{"problem": "Say pass", "tests": "assert double(2 =="}])
+    hdflow_eval(run, says="line 1: the tests do not load: SyntaxError")
+    write_rows([{"problem": "Say pass", "tests": "assert double(2) == 4"}])
+    hdflow_eval(run)
+    assert asked(server) == ["Say pass"]
+
+
 def test_failures_are_wrong_are_shown_apart_and_can_run_again(hdflow_eval, run, server, summary):
     plain = server.script
     failures = {

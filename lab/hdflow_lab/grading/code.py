@@ -28,7 +28,7 @@ def code_in(text: str) -> str:
 
 def syntax_check(tests: str) -> str:
     """A check that loads only if the tests are Python."""
-    return f"compile({tests!r}, 'tests', 'exec')\ndef check(answer): pass"
+    return f"compile({tests!r}, 'tests', 'exec')\ndef check(answer): return True"
 
 
 async def by_tests(problem: Problem, answer: str, sandbox: Sandbox) -> bool:
