@@ -76,6 +76,14 @@ def test_one_program_reads_a_small_pasted_table_off_the_page(bench):
     assert SMALL in calculation
 
 
+def test_only_programs_are_told_how_to_open_a_file_that_is_shown_whole(bench):
+    bench.script(trial="No idea.")
+    bench.solve("Total?", thinking="off", options={"trials": 4}, files=[File(name="a.csv", content=SMALL)])
+    prompts = [bench.model.prompts(method)[0] for method in ("chain", "narrated", "calculation")]
+    assert ['read_csv("a.csv")' in prompt for prompt in prompts] == [False, True, True]
+    assert all(SMALL in prompt for prompt in prompts)
+
+
 def test_a_pasted_table_that_cannot_be_read_stays_text(bench):
     problem = "a,b\nx,1\ny,1,200\nz,2\nTotal?"
     result, _ = solve_with_program(bench, problem, "print(1)")

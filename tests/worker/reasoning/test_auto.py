@@ -27,6 +27,37 @@ def test_two_methods_that_agree_end_it(bench):
     assert "By reasoning." in result.explanation
 
 
+def test_what_follows_a_program_is_not_paid_for(bench):
+    bench.script(chain=says(42), narrated=computes("6 * 7") + "\n\nThis program multiplies. " * 50)
+    result = bench.solve(WORDS)
+    assert (result.verified_by, result.warnings) == ("agreement", [])
+    assert result.usage.completion_tokens < 20
+
+
+def test_a_program_in_two_blocks_is_read_to_its_end(bench):
+    bench.script(chain=says(42), narrated=f"{python('days = 6 * 7')}\nThen show it.\n{python('print(days)')}")
+    assert outcome(bench.solve(WORDS)) == ("42", "fast", "methods_agreed", "agreement")
+
+
+@pytest.mark.parametrize(("restated", "answer"), [("Ada", "Ada"), ("Bo", "The winner of the last race was Ada")])
+def test_an_answer_in_the_questions_words_is_cut_down_and_never_changed(bench, restated, answer):
+    bench.script(fast=says("The winner of the last race was Ada"), formulate=restated)
+    assert bench.solve("Ada beat Bo. Who was the winner of the last race?", mode="fast").answer == answer
+
+
+@pytest.mark.parametrize(
+    ("problem", "answer"),
+    [
+        ("What is the plural of 'the cat sat on the mat'?", "the cats sat on the mat"),
+        ("Mend this sentence: the dogs barks at the moon.", "the dogs bark at the moon"),
+        ("Which firm paid most?", "First National Bank of Omaha"),
+    ],
+)
+def test_a_long_answer_that_was_asked_for_stays_whole(bench, problem, answer):
+    bench.script(fast=says(answer))
+    assert (bench.solve(problem, mode="fast").answer, bench.model.stages) == (answer, ["fast"])
+
+
 def test_a_crash_takes_a_third_sample_and_stays_fast(bench):
     bench.script(chain=says(42), narrated=python("1 / 0"), calculation=computes("6 * 7"))
     assert outcome(bench.solve(WORDS)) == ("42", "fast", "methods_agreed", "agreement")

@@ -138,7 +138,8 @@ def test_with_a_check_every_method_has_a_turn_and_agreement_ends_nothing(policy)
 
 
 METHODS = st.sampled_from([*DRAFTS, THINKING, WORKFLOW, *LARGER])
-VOTES = st.builds(Vote, METHODS, st.sampled_from([None, "a", "b", "c"]), st.integers(0, 10**9), st.booleans())
+ANSWERS = st.sampled_from([None, "a", "b", "c"])
+VOTES = st.builds(Vote, METHODS, ANSWERS, st.integers(0, 10**9), st.booleans())
 
 
 @settings(max_examples=50, derandomize=True, deadline=None, database=None)
@@ -173,6 +174,12 @@ def test_a_program_is_trusted_with_long_numbers_and_words_with_short_ones(name, 
     votes = [Vote(NARRATED, "by a program", 130, digits=digits), Vote(CHAIN, "in words", 150, digits=digits)]
     for order in (votes, votes[::-1]):
         assert decide(shipped_policy(name), order, [], Goal()).belief.leader == trusted
+
+
+@pytest.mark.parametrize(("digits", "third"), [(2, THINKING), (8, CALCULATION)])
+def test_a_tie_over_long_numbers_is_broken_by_a_program(policy, digits, third):
+    votes = [Vote(CHAIN, "1", 150, digits=digits), Vote(NARRATED, "2", 130, digits=digits)]
+    assert decide(policy, votes, [*DRAFTS, THINKING], Goal()).methods == (third,)
 
 
 def test_thinking_that_sides_with_nobody_does_not_overrule_the_others():

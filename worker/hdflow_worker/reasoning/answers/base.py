@@ -62,6 +62,10 @@ class AnswerType:
         text = call.reply.strip()
         return extract(text) or text or None
 
+    def is_wordy(self, answer: str) -> bool:
+        """Whether it is a sentence around the answer, which would agree with no other trial's."""
+        return False
+
     def is_the_answer(self, code: str) -> bool:
         """Whether a program is itself what was asked for."""
         return False

@@ -11,6 +11,7 @@ from hdflow_worker.reasoning.answers.base import AnswerType, marked_answer
 from hdflow_worker.reasoning.answers.formulas import Evaluate, Formulas
 from hdflow_worker.reasoning.answers.wording import best_wording
 from hdflow_worker.reasoning.reading.agreement import Agreement
+from hdflow_worker.reasoning.reading.echoes import echoes_question
 from hdflow_worker.reasoning.reading.identifiers import differ_as_written
 from hdflow_worker.reasoning.reading.meaning import Meaning, meaning_of
 from hdflow_worker.reasoning.reading.printed import answer_printed, vote_of
@@ -53,6 +54,9 @@ class Text(AnswerType):
     def read_direct(self, call: Call) -> str | None:
         is_bare = call.is_whole and len(call.reply.splitlines()) == 1
         return self.read(call) or (call.reply if is_bare else None)
+
+    def is_wordy(self, answer: str) -> bool:
+        return not self.has_check and echoes_question(answer, self.problem)
 
     def is_the_answer(self, code: str) -> bool:
         return self.has_check and "print(" not in code and defines_something(code)

@@ -11,19 +11,19 @@ from hdflow_worker.reasoning.methods.words import Words, Workflow
 from hdflow_worker.reasoning.policy.votes import LARGER_PREFIX, SURVEY_GROUPS
 from hdflow_worker.reasoning.reading.givens import givens, has_algebra
 from hdflow_worker.reasoning.runtime import stages
-from hdflow_worker.reasoning.runtime.stages import ANSWER_LEAD, TRIAL, Stage, draft
+from hdflow_worker.reasoning.runtime.stages import ANSWER_LEAD, TRIAL, Stage, draft, program
 from hdflow_worker.reasoning.runtime.task import Method, Prompt
 
 CHAIN = Words("chain", "words", draft("chain", ANSWER_LEAD))
 # Without the shared examples, so that it is more than a second sample of the chain.
 PLAIN = Words("plain", "words", replace(draft("plain", ANSWER_LEAD), is_laid_out=False))
-CODE = Words("code", "words", draft("code", opens_pasted_tables=True))
+CODE = Words("code", "words", draft("code", opens="tables"))
 THINKING = Words("thinking", "thinking", stages.THINK)
 # A small model often fails to find a cell of an irregular table with pandas, so one program reads it off the page.
-NARRATED = Program("narrated", "program", draft("narrated"), most_tokens=384)
-CALCULATION = Program("calculation", "program", draft("calculation", opens_pasted_tables=True), reads_givens=True)
-ALGEBRA = Program("algebra", "program", draft("algebra", opens_pasted_tables=True), reads_givens=True)
-SEARCH = Program("search", "program", draft("search", opens_pasted_tables=True), reads_givens=True)
+NARRATED = Program("narrated", "program", program("narrated", opens="files"), most_tokens=384)
+CALCULATION = Program("calculation", "program", program("calculation"), reads_givens=True)
+ALGEBRA = Program("algebra", "program", program("algebra"), reads_givens=True)
+SEARCH = Program("search", "program", program("search"), reads_givens=True)
 THOUGHT_OUT_PROGRAM = Program("thought_out_program", "thinking", stages.THINK_OUT_PROGRAM)
 WORKFLOW = Workflow("workflow", "workflow", stages.DESIGN)
 METHODS = {

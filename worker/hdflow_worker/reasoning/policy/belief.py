@@ -14,7 +14,7 @@ SHORTEST_LOG_RATIO, LONGEST_LOG_RATIO = -1.5, 2
 """A trial that is far from its method's usual length says no more than one at these distances."""
 LOGPROB_UNIT, MOST_LOGPROB_UNITS = 0.1, 3
 """About how far trials differ in their mean log-probability, so that its weight is on the scale of the others."""
-LONG_DIGITS = 5
+LONG_DIGITS = 5.5
 """About where a small model begins to slip when it calculates in words."""
 
 
@@ -126,15 +126,15 @@ def _features(rules: Rules, votes: Sequence[Vote], is_contested: bool) -> Featur
         "guessable_votes": is_guessable * count,
         "length": length(rules, votes),
         "logprob": max(-MOST_LOGPROB_UNITS, min(_mean(logprobs) / LOGPROB_UNIT, MOST_LOGPROB_UNITS)),
-        "long_numbers": _long_numbers(votes) * (("program" in kinds) - ("words" in kinds)),
+        "long_numbers": long_numbers(votes) * (("program" in kinds) - ("words" in kinds)),
         "lone_thinking": is_contested and kinds == {"thinking"},
     }
 
 
-def _long_numbers(votes: Sequence[Vote]) -> float:
+def long_numbers(votes: Sequence[Vote]) -> float:
     """From -1 to 1. It is 0 for a problem with no numbers."""
     digits = max((vote.digits for vote in votes), default=0)
-    return digits and max(-1, min((digits - LONG_DIGITS) / 2, 1))
+    return digits and max(-1, min(digits - LONG_DIGITS, 1))
 
 
 def _score(weights: Part, features: Features) -> float:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from math import exp
 from typing import Self
 
-from hdflow_worker.reasoning.policy.belief import Belief, gain, length
+from hdflow_worker.reasoning.policy.belief import Belief, gain, length, long_numbers
 from hdflow_worker.reasoning.policy.rules import Rules
 from hdflow_worker.reasoning.policy.votes import Offer, Vote
 
@@ -99,7 +99,10 @@ class Choice:
         most, rival, *_ = [*sorted(map(len, self.belief.groups.values()), reverse=True), 0, 0]
         if self.running or not rival or rival < most:
             return ()
-        return replace(self, offers=[m for m in self.offers if m not in self.used and m.kind != "workflow"]).best()
+        untried = [method for method in self.offers if method not in self.used and method.kind != "workflow"]
+        # Thinking slips on long numbers as a chain does.
+        programs = [method for method in untried if method.kind == "program" and long_numbers(self.votes) == 1]
+        return replace(self, offers=programs or untried).best()
 
     def best(self) -> Offers:
         used = self.used

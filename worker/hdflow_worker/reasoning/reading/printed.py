@@ -25,16 +25,21 @@ REPRESENTATIONS = [
         (r"\bnp\.(?:u?int|float|complex)\d*\(([^()]*)\)|\bnp\.str_\(('[^']*')\)|\bnp\.(True|False)_", r"\1\2\3"),
         (r"\b(?:Decimal|Timestamp|Timedelta|Period|np\.datetime64)\('([^']*)'(?:, '[\w-]+')?\)", r"\1"),
         (r"\n(?:(?:Freq|Name|Length): [^\n,]*, ){,3}dtype: [\w\[\]]+\Z", ""),  # The foot of a pandas Series.
-        (r"\b(?:Series|Index)\(\[\], [^()]*\)", "[]"),
+        (r"\b(?:Series|Index)\((\[[^][]*\]),\s[^()]*\)", r"\1"),
+        (r"\A<\w+Array>\n", ""),
         (r"\bFraction\((-?\d+), (?:1|(\d+))\)", lambda found: "/".join(filter(None, found.groups()))),
         (r"\barray\((\[[^()]*\])(?:, dtype=[\w'<]+)?\)", r"\1"),
     )
 ]
+NUMBERED_SERIES = re.compile(r"(?:\d+ {2,}\S.*\n){1,12}(?:Name: .*, )?dtype: .+")
+"""Cells that pandas prints beside the numbers of their rows. An index that means something has its name above."""
 MOST_PARTS = 12
 
 
 def answer_printed(output: str, code: str, asked: Asked) -> str | None:
     """What a program marked as the answer, or else the last thing that it printed for each thing asked."""
+    if NUMBERED_SERIES.fullmatch(output):
+        output = ", ".join(line.split(maxsplit=1)[1] for line in output.splitlines()[:-1])
     for shown, written in REPRESENTATIONS:
         output = shown.sub(written, output)
     lines = output.splitlines() or [""]

@@ -39,6 +39,12 @@ def program_in(reply: str) -> str:
     return CLOSING_LINE.sub("", joined).strip()
 
 
+def goes_on_after_program(reply: str) -> bool:
+    """Whether more has begun below the block at which `program_in` stops."""
+    above, _, below = reply.rpartition("\n```\n")
+    return bool(below.strip()) and any("print(" in code for code in _python_blocks(f"{above}\n```"))
+
+
 def defines_something(code: str) -> bool:
     return bool(DEFINITION.search(code))
 

@@ -136,6 +136,9 @@ class Calls:
                     if (draft.tokens >= thinking and draft.is_thinking) or (draft.tokens >= cap and not is_capped):
                         draft.finish_reason = "length"
                         break
+                    if question.stage.is_complete and chunk.text and question.stage.is_complete(draft.text):
+                        draft.finish_reason = "stop"
+                        break
                     if self._request.mode != "direct" and draft.is_looping:
                         draft.finish_reason = "repetition"
                         break

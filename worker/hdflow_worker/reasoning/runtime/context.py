@@ -137,19 +137,19 @@ class Context:
         if resources.hints.is_for_larger and resources.model is not resources.larger:
             prompt = replace(prompt, examples=())
         # What only some calls are told comes last, so that all of them share the start.
-        pasted = prompt.pasted if stage.opens_pasted_tables or not prompt.shows_all else ""
+        openers = prompt.for_programs(stage.opens)
         return partial(
             self.resources.prompts.render,
             stage.template,
             profile,
-            problem="\n\n".join(filter(None, [prompt.solved, prompt.problem, self.answer.note, pasted])),
+            problem="\n\n".join(filter(None, [prompt.solved, prompt.problem, self.answer.note, openers])),
             request=prompt.problem,
             kind=self.answer.kind,
             scored_note=self.answer.scored_note,
             solved=[replace(each, answer=self.answer.shown(each.answer)) for each in prompt.examples],
             check=self.request.check,
             instructions=prompt.instructions,
-            files=[file.name for file in prompt.files] if pasted or self.request.files or not prompt.shows_all else [],
+            files=[file.name for file in prompt.files] if openers or self.request.files or not prompt.shows_all else [],
             methods=[method.name for method in self.task.methods],
             is_triaged=bool(self.task.methods) and not self.answer.is_problem,
             likes_examples=profile.examples,

@@ -1,12 +1,15 @@
 """What a call is for. A stage's name is in the trace, in `usage.by_stage` and in the metrics."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
 from hdflow import events
+from hdflow_worker.reasoning.reading.program import goes_on_after_program
 
 ANSWER_LEAD = "FINAL ANSWER:"
 TRIAL = "trial"
+Opens = Literal["nothing", "files", "tables"]
 
 
 @dataclass(frozen=True)
@@ -18,16 +21,19 @@ class Stage:
     the room to if the model cannot stop."""
     lead: str = ""
     """How its reply is begun for it, when its thinking has had to be closed."""
-    opens_pasted_tables: bool = True
-    """Whether it is told that a pasted table is also a file, where the prompt has all of that table."""
+    opens: Opens = "tables"
+    """What it is told that a program can open, where the prompt shows all of it: the files, or pasted tables too."""
     is_laid_out: bool = False
     """Whether its prompt opens with the task's shared text, which has worked examples for any model."""
     is_aside: bool = False
     """Whether the job does as well without its reply, so that one which is cut off is no warning."""
+    is_complete: Callable[[str], bool] | None = None
+    """Whether a reply has run past all that will be read of it, so that it can be ended there."""
 
 
-TRIAGE = Stage(events.TRIAGE, "triage", "off", opens_pasted_tables=False, is_laid_out=True, is_aside=True)
+TRIAGE = Stage(events.TRIAGE, "triage", "off", opens="nothing", is_laid_out=True, is_aside=True)
 FORMULATE = Stage(events.FORMULATE, "formulate", "off", lead=ANSWER_LEAD)
+SHORTEN = Stage(events.FORMULATE, "", "off", is_aside=True)
 SHAPE = Stage(events.FORMULATE, "shape", "off")
 REPLY = Stage("reply", "reply", "off")
 DIRECT = Stage(events.DIRECT, "")
@@ -56,15 +62,19 @@ PICK = Stage("pick", "pick", lead="BEST ANSWER:")
 ASSERTED = Stage(TRIAL, "asserted")
 PROSE = Stage(TRIAL, "fast", lead=ANSWER_LEAD)
 DEBUG = Stage("debug", "debug", "off", is_laid_out=True)
-REFINE = Stage("refine", "refine", is_laid_out=True)
+REFINE = Stage("refine", "refine", is_laid_out=True, is_complete=goes_on_after_program)
 RETHINK = Stage("refine", "rethink", lead=ANSWER_LEAD)
 GO_ON = Stage("refine", "", "off", is_aside=True)
 MEND = Stage("refine", "mend", is_laid_out=True)
 AGGREGATE = Stage("aggregate", "aggregate", lead="FINAL ASSESSMENT:")
 
-THINK = Stage(TRIAL, "think", "on", lead=ANSWER_LEAD, opens_pasted_tables=False)
+THINK = Stage(TRIAL, "think", "on", lead=ANSWER_LEAD, opens="nothing")
 THINK_OUT_PROGRAM = Stage(TRIAL, "calculation", "on")
 
 
-def draft(template: str, lead: str = "", opens_pasted_tables: bool = False) -> Stage:
-    return Stage(TRIAL, template, "draft", lead, opens_pasted_tables, is_laid_out=True)
+def draft(template: str, lead: str = "", opens: Opens = "nothing") -> Stage:
+    return Stage(TRIAL, template, "draft", lead, opens, is_laid_out=True)
+
+
+def program(template: str, opens: Opens = "tables") -> Stage:
+    return Stage(TRIAL, template, "draft", opens=opens, is_laid_out=True, is_complete=goes_on_after_program)

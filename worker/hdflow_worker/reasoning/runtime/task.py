@@ -14,7 +14,7 @@ from hdflow_worker.reasoning.policy.votes import Kind
 from hdflow_worker.reasoning.reading.locating import Excerpt
 from hdflow_worker.reasoning.runtime.hints import Example
 from hdflow_worker.reasoning.runtime.sources import Source
-from hdflow_worker.reasoning.runtime.stages import Stage
+from hdflow_worker.reasoning.runtime.stages import Opens, Stage
 from hdflow_worker.reasoning.voting.trial import Trial
 
 if TYPE_CHECKING:
@@ -36,6 +36,8 @@ class Prompt:
     """Where evidence is looked for: what it shows of the documents, or with none the caller's own problem."""
     files: tuple[File, ...] = ()
     """What the model's programs can open."""
+    openers: str = ""
+    """Tells a program how to open the files that `problem` shows whole."""
     pasted: str = ""
     """Tells a program that the tables which `problem` shows as they were typed are files too."""
     shows_all: bool = True
@@ -52,6 +54,12 @@ class Prompt:
     def whole(self) -> Excerpt:
         """All of the caller's text that it shows."""
         return Excerpt(None, "\n".join([self.instructions, self.history, self.problem]))
+
+    def for_programs(self, opens: Opens) -> str:
+        """A chain of thought that is told how to open a table imagines the program, and not the table."""
+        if opens == "tables" or not self.shows_all:
+            return "\n".join(filter(None, [self.openers, self.pasted]))
+        return self.openers if opens == "files" else ""
 
     @property
     def solved(self) -> str:

@@ -63,6 +63,7 @@ async def prompt_for(job: Job, resources: Resources) -> Prompt:
         problem=showing.above + problem + request.problem[end:],
         messages=with_text_above(messages, showing.relayed) if showing.relayed else messages,
         files=tuple(file for source, _ in attachments for file in source.reading.files),
+        openers="\n".join(showing.openers),
         pasted="\n".join(showing.pasted),
         shows_all=showing.shows_all,
         too_long=tuple(showing.too_long),

@@ -4,13 +4,18 @@ from contextlib import suppress
 
 from hdflow.errors import JobError
 from hdflow.events import Call
+from hdflow_worker.reasoning.reading.answer import extract
+from hdflow_worker.reasoning.reading.echoes import is_drawn_from
 from hdflow_worker.reasoning.reading.sections import without_markers
 from hdflow_worker.reasoning.runtime.budget import OutOfTokens
 from hdflow_worker.reasoning.runtime.context import Context
-from hdflow_worker.reasoning.runtime.stages import CHOOSE, FORMULATE, SHAPE
+from hdflow_worker.reasoning.runtime.stages import CHOOSE, FORMULATE, SHAPE, SHORTEN
 from hdflow_worker.reasoning.steps.choosing import choose
 from hdflow_worker.reasoning.voting.ballot import Ballot
 from hdflow_worker.reasoning.voting.trial import Trial
+
+ALONE = "Give that answer alone: only the name, number or list, with no sentence around it."
+SHORT_TOKENS = 96
 
 
 async def read(context: Context, method: str, call: Call) -> Trial:
@@ -26,6 +31,9 @@ async def read(context: Context, method: str, call: Call) -> Trial:
                 answer = await _shaped(context, call.trial, working)
             elif not context.answer.is_code:
                 answer = await _formulated(context, call.trial, working)
+    elif answer and context.answer.is_wordy(answer):
+        with suppress(OutOfTokens):
+            answer = await _shortened(context, call, answer)
     return Trial(call.trial, method, answer, working)
 
 
@@ -38,6 +46,15 @@ async def cast(context: Context, ballot: Ballot, trial: Trial) -> None:
 async def conclude(context: Context, ballot: Ballot, method: str, call: Call) -> Trial:
     await cast(context, ballot, trial := await read(context, method, call))
     return trial
+
+
+async def _shortened(context: Context, call: Call, sentence: str) -> str:
+    """Asked in the same conversation, which the engine has in its cache."""
+    asked = call.messages[:-1] if call.messages[-1]["role"] == "assistant" else call.messages
+    turns = [*asked, {"role": "assistant", "content": call.reply}, {"role": "user", "content": ALONE}]
+    again = await context.ask(SHORTEN, call.trial, conversation=turns, most_tokens=SHORT_TOKENS)
+    short = extract(again.reply) or again.reply.strip()
+    return short if again.is_whole and is_drawn_from(short, sentence) else sentence
 
 
 async def _shaped(context: Context, trial: str, working: str) -> str | None:

@@ -4,9 +4,9 @@ from hdflow_worker.reasoning.runtime.fitting import room_for_reply
 from hdflow_worker.reasoning.runtime.resources import Resources
 from hdflow_worker.reasoning.runtime.sources import Source, View
 
-SHOWN_CHARACTERS = 2000
-SHOWN_LINES = 40
-"""Past either, a model that sees the rows of a table miscounts them, and a program does better."""
+SHOWN_CHARACTERS = 6000
+SHOWN_LINES = 100
+"""Up to these, reading a table finds what a program misses. Past either, a model loses its way in the rows."""
 INSTRUCTION_TOKENS = 256
 MOST_DOUBTS_SHOWN = 8
 
@@ -21,6 +21,7 @@ class Showing:
         """What our prompts have above the problem."""
         self.relayed = ""
         """The same for the caller's own conversation, which no program helps."""
+        self.openers: list[str] = []
         self.pasted: list[str] = []
         self.too_long: list[str] = []
         self.shows_all = True
@@ -35,7 +36,10 @@ class Showing:
             if whole is not None and self._has_programs and view.is_table and not self._takes(whole):
                 whole = None
             self.shows_all &= whole is not None
-            self.above += _described(title, view, whole) + (f"\n{_opener(view)}" if self._has_programs else "") + "\n\n"
+            opener = [_opener(view)] if self._has_programs else []
+            if whole is not None:
+                self.openers += opener
+            self.above += "\n".join([_described(title, view, whole), *(opener if whole is None else [])]) + "\n\n"
 
     def paste(self, source: Source, as_typed: str) -> str:
         views = [(_title(source, view), view) for view in source.reading.views]

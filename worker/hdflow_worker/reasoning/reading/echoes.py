@@ -1,0 +1,29 @@
+"""Tells an answer that is wrapped in its question's words, as in "The winner of the last race was Ada"."""
+
+import re
+
+from hdflow_worker.reasoning.reading.asked import SENTENCE_END
+from hdflow_worker.reasoning.reading.problem import Problem
+
+WANTS_A_THING = re.compile(r"\b(?:who|whom|whose|what|which|when|where|how (?:many|much|long))\b", re.IGNORECASE)
+QUOTED = re.compile(r""" ["“'].{,500}["”']|:.*""")
+"""A sentence that is to be mended or translated is no part of the question."""
+FEWEST_ECHOED = 4
+LONGEST_ANSWER = 400
+
+
+def echoes_question(answer: str, problem: Problem) -> bool:
+    if len(answer) > LONGEST_ANSWER or problem.options or problem.asked.parts > 1:
+        return False
+    words = set(_words(answer))
+    questions = (QUOTED.sub("", each) for each in SENTENCE_END.split(problem.text) if len(each) < LONGEST_ANSWER)
+    echoed = (words & set(_words(question)) for question in questions if WANTS_A_THING.search(question))
+    return any(len(each) >= max(FEWEST_ECHOED, len(words) / 4) and each != words for each in echoed)
+
+
+def is_drawn_from(short: str, sentence: str) -> bool:
+    return bool(words := set(_words(short))) and words < set(_words(sentence))
+
+
+def _words(text: str) -> list[str]:
+    return re.findall(r"\w+", text.casefold())
