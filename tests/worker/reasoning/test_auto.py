@@ -46,6 +46,25 @@ def test_an_answer_in_the_questions_words_is_cut_down_and_never_changed(bench, r
 
 
 @pytest.mark.parametrize(
+    ("number", "part"),
+    [("-3", "3"), ("-$3", "$3"), ("\N{MINUS SIGN}3", "3"), ("3.5", "5"), ("3/4", "3"), ("1,200", "200"), ("3%", "3")],
+)
+def test_cutting_an_answer_down_keeps_its_number_whole(bench, number, part):
+    problem, sentence = "What was the change in the net sales?", f"The change in the net sales was {number}"
+    for restated, answer in ((number, number), (part, sentence)):
+        bench.script(fast=says(sentence), formulate=restated)
+        assert bench.solve(problem, mode="fast").answer == answer
+
+
+@pytest.mark.parametrize(("said", "restated"), [("not Ada", "Ada"), ("at least 5", "5"), ("5 million", "5")])
+def test_cutting_an_answer_down_keeps_what_qualifies_it(bench, said, restated):
+    problem, sentence = "What was the result of the last vote?", f"The result of the last vote was {said}"
+    for short, answer in ((said, said), (restated, sentence)):
+        bench.script(fast=says(sentence), formulate=short)
+        assert bench.solve(problem, mode="fast").answer == answer
+
+
+@pytest.mark.parametrize(
     ("problem", "answer"),
     [
         ("What is the plural of 'the cat sat on the mat'?", "the cats sat on the mat"),

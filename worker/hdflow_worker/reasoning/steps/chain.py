@@ -54,7 +54,7 @@ async def _shortened(context: Context, call: Call, sentence: str) -> str:
     turns = [*asked, {"role": "assistant", "content": call.reply}, {"role": "user", "content": ALONE}]
     again = await context.ask(SHORTEN, call.trial, conversation=turns, most_tokens=SHORT_TOKENS)
     short = extract(again.reply) or again.reply.strip()
-    return short if again.is_whole and is_drawn_from(short, sentence) else sentence
+    return short if again.is_whole and is_drawn_from(short, sentence, context.request.problem) else sentence
 
 
 async def _shaped(context: Context, trial: str, working: str) -> str | None:
