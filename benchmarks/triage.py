@@ -28,7 +28,6 @@ from hdflow_worker.reasoning.modes.auto.triage import has_one_answer
 from hdflow_worker.reasoning.resolving import context_for
 from hdflow_worker.reasoning.runtime.journal import Journal
 
-TALK = Path(__file__).parent / "problems/talk.jsonl"
 EACH = 50
 LONGEST_TEXT = 700
 
@@ -60,6 +59,11 @@ def drawn(texts: Texts, rng: random.Random) -> list[str]:
     return [f"{text}\n\n{asked}" for text in rng.sample(short, EACH // 2) for asked in rng.sample(texts[text], 2)]
 
 
+def requests_in(name: str) -> list[str]:
+    lines = (Path(__file__).parent / f"problems/{name}.jsonl").read_text(encoding="utf-8").splitlines()
+    return [json.loads(line)["request"] for line in lines]
+
+
 async def is_talk(resources: Resources, request: str) -> bool:
     job = Job(id="triage", request=SolveRequest(problem=request), accepted_at=time.time(), deadline=time.time() + 3600)
     return not await has_one_answer(await context_for(job, resources, Journal(lambda _: None, ())))
@@ -75,7 +79,8 @@ async def main() -> None:
     rng = random.Random(args.seed)
     word_problems = [row["question"] for row in Data(args.data_dir).json_lines("gsm8k/test.jsonl")]
     sets = {
-        "talk or writing": [json.loads(line)["request"] for line in TALK.read_text(encoding="utf-8").splitlines()],
+        "talk or writing": requests_in("talk"),
+        "short tasks": requests_in("tasks"),
         "questions on a table": drawn(tables(args.data_dir / "wikitables"), rng),
         "questions on a passage": drawn(passages(args.data_dir / "squad2"), rng),
         "word problems": rng.sample(word_problems, EACH),
