@@ -101,7 +101,7 @@ class Choice:
             return ()
         untried = [method for method in self.offers if method not in self.used and method.kind != "workflow"]
         # Thinking slips on long numbers as a chain does.
-        programs = [method for method in untried if method.kind == "program" and long_numbers(self.votes) == 1]
+        programs = [method for method in untried if method.kind == "program"] if long_numbers(self.votes) == 1 else []
         return replace(self, offers=programs or untried).best()
 
     def best(self) -> Offers:

@@ -20,9 +20,9 @@ LONGEST_ANSWER = 400
 def echoes_question(answer: str, problem: Problem) -> bool:
     if len(answer) > LONGEST_ANSWER or problem.options or problem.asked.parts > 1:
         return False
-    words = set(_words(answer))
+    words = _words(answer)
     questions = (QUOTED.sub("", each) for each in SENTENCE_END.split(problem.text) if len(each) < LONGEST_ANSWER)
-    echoed = (words & set(_words(question)) for question in questions if WANTS_A_THING.search(question))
+    echoed = (words & _words(question) for question in questions if WANTS_A_THING.search(question))
     return any(len(each) >= max(FEWEST_ECHOED, len(words) / 4) and each != words for each in echoed)
 
 
@@ -37,5 +37,5 @@ def _as_written(text: str) -> set[str]:
     return {word.rstrip(f".{AROUND_A_WORD}").lstrip(AROUND_A_WORD) for word in text.casefold().split()} - {""}
 
 
-def _words(text: str) -> list[str]:
-    return re.findall(r"\w+", text.casefold())
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"\w+", text.casefold()))

@@ -1,7 +1,7 @@
 """What a call is for. A stage's name is in the trace, in `usage.by_stage` and in the metrics."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from hdflow import events
@@ -77,4 +77,4 @@ def draft(template: str, lead: str = "", opens: Opens = "nothing") -> Stage:
 
 
 def program(template: str, opens: Opens = "tables") -> Stage:
-    return Stage(TRIAL, template, "draft", opens=opens, is_laid_out=True, is_complete=goes_on_after_program)
+    return replace(draft(template, opens=opens), is_complete=goes_on_after_program)

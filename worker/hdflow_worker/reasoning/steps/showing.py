@@ -36,10 +36,12 @@ class Showing:
             if whole is not None and self._has_programs and view.is_table and not self._takes(whole):
                 whole = None
             self.shows_all &= whole is not None
-            opener = [_opener(view)] if self._has_programs else []
-            if whole is not None:
-                self.openers += opener
-            self.above += "\n".join([_described(title, view, whole), *(opener if whole is None else [])]) + "\n\n"
+            described = _described(title, view, whole)
+            if self._has_programs and whole is None:
+                described += f"\n{_opener(view)}"
+            elif self._has_programs:
+                self.openers.append(_opener(view))
+            self.above += f"{described}\n\n"
 
     def paste(self, source: Source, as_typed: str) -> str:
         views = [(_title(source, view), view) for view in source.reading.views]
