@@ -1,4 +1,3 @@
-import json
 from html.parser import HTMLParser
 from itertools import combinations
 from pathlib import Path
@@ -12,6 +11,7 @@ from hdflow_lab.evaluation.confidence import reliability
 from hdflow_lab.evaluation.intervals import paired, ratio, wilson
 from hdflow_lab.report.labels import Box, place
 from hdflow_lab.report.tables import percent, points_between, sureness
+from tests.lab.running import lines_of
 from tests.lab.servers import call, completion, failure
 
 RECORDED = Path(__file__).parents[2] / "benchmarks/results/unseen"
@@ -196,10 +196,6 @@ def test_a_recorded_real_run_names_a_threshold_only_where_one_is_certified(hdflo
     said = hdflow_eval(f"{RECORDED} --mode auto --precision 0.99 --out run")
     assert "No threshold is safe for auto, if 99% of what you accept must be right" in said
     assert "(safe)" not in said
-
-
-def lines_of(path):
-    return map(json.loads, path.read_text().splitlines())
 
 
 def test_nothing_is_rounded_up_to_certainty():
