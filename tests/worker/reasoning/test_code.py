@@ -37,7 +37,12 @@ def test_a_failure_goes_back_to_the_model_with_what_the_code_gave(bench):
     assert bench.solve(TASK, tests=TESTS).answer == RIGHT
     assert WRONG in bench.model.prompts("refine")[0]
     assert "add(2, 3) == 5, but the left side is -1" in bench.model.prompts("refine")[0]
-    assert len(bench.model.asked) <= 4
+    assert len(bench.model.asked) == 2
+
+
+def test_code_that_passes_at_once_costs_one_call(bench):
+    bench.script(trial=python(RIGHT))
+    assert (bench.solve(TASK, tests=TESTS).route_reason, len(bench.model.asked)) == ("check_passed", 1)
 
 
 @pytest.mark.parametrize(

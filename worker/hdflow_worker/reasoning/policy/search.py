@@ -28,4 +28,4 @@ def search(
         return used.count(method) * cost / (FIRST_OFFER_SHARE if method == offers[0] else 1)
 
     ready = sorted(list(filter(is_ready, offers)) or offers, key=spent)
-    return tuple(ready[: 1 if used else 2])
+    return tuple(ready[:1])
