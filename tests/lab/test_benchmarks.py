@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from starlette.staticfiles import StaticFiles
 
-from hdflow_lab.benchmarks import BENCHMARKS, data, sroie
+from hdflow_lab.benchmarks import BENCHMARKS, data, humaneval, sroie
 from hdflow_lab.benchmarks.data import Data, Pin, digest_of
 from hdflow_lab.errors import LabError
 from hdflow_lab.evaluation.selection import Selection
@@ -244,6 +244,15 @@ def test_only_a_docstrings_examples_reach_the_service_unasked(folder, flag, sent
     assert Settings(with_check={"--no-check": False, "--with-check": True}.get(flag)).sent_tests(problem) == sent
 
 
+def test_halved_tests_are_shown_or_grade_and_never_both():
+    asserts = ["candidate([9]) == [4]", "candidate([2]) == [1]", "candidate(ns) == ns", "len(candidate([])) == 0"]
+    test = "def check(candidate):\n    ns = [0]" + "".join(f"\n    assert {each}, 'Oh'" for each in asserts)
+    problem = humaneval.halved(TASK | {"test": test})
+    assert problem.shown_tests == "assert halves([2]) == [1]"
+    assert [each in problem.tests for each in asserts] == [True, False, True, True]
+    assert humaneval.halved(TASK) == humaneval.task(TASK)
+
+
 def test_a_table_keeps_its_cells(folder):
     assert "| --- | --- |\n| Jam \\| tea | $ 4 |\n\nChange?" in Selection(["tatqa"], folder).problems()[0].problem
 
@@ -284,6 +293,7 @@ def test_tool_calls_go_through_chat_completions(folder, hdflow_eval, make_stack,
         ("bfcl", "test", 1040),
         ("gsm_hard", "test", 1319),
         ("humaneval", "test", 164),
+        ("humaneval", "halved", 164),
         ("tatqa", "dev", 718),
         ("banking77", "test", 3080),
         ("sroie", "all", 626),

@@ -30,7 +30,7 @@ BENCHMARKS = {
     "game24": Benchmark(game24.load, ("all", "eop"), paper_per_subject=100),
     "gsm8k": Benchmark(gsm8k.load, ("test", "train")),
     "gsm_hard": Benchmark(gsm_hard.load),
-    "humaneval": Benchmark(humaneval.load),
+    "humaneval": Benchmark(humaneval.load, ("test", "halved")),
     "math": Benchmark(math.load, ("test", "train"), paper_per_subject=100),
     "math500": Benchmark(math.load_500),
     "p3": Benchmark(p3.load, ("all", "eop")),

@@ -1,14 +1,17 @@
 """HumanEval (Chen et al., 2021): write a Python function from its docstring.
 
-The service gets only the examples that the docstring shows. The publisher's tests grade, unseen.
+The service gets only the examples that the docstring shows, and the publisher's tests grade, unseen. In the split
+`halved` it gets every other one of those tests, and the rest grade.
 """
 
 import ast
+import builtins
 import gzip
 import json
 import re
 import warnings
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from hdflow_lab.benchmarks.data import Data
@@ -26,7 +29,8 @@ _EXAMPLE = re.compile(
 
 
 def load(data: Data, split: str) -> Iterator[Problem]:
-    return (task(json.loads(line)) for line in gzip.decompress(data.read("humaneval/HumanEval.jsonl.gz")).splitlines())
+    rows = map(json.loads, gzip.decompress(data.read("humaneval/HumanEval.jsonl.gz")).splitlines())
+    return map(halved if split == "halved" else task, rows)
 
 
 def task(row: dict[str, Any]) -> Problem:
@@ -39,6 +43,22 @@ def task(row: dict[str, Any]) -> Problem:
         subject="humaneval",
         origin=row["task_id"],
     )
+
+
+def halved(row: dict[str, Any]) -> Problem:
+    """With too few asserts to share, the problem stays as it is."""
+    problem, name = task(row), row["entry_point"]
+    tests = ast.parse(problem.tests or "")
+    [check] = (node for node in tests.body if isinstance(node, ast.FunctionDef) and node.name == "check")
+    if not (shown := [node for node in check.body if isinstance(node, ast.Assert) and _stands_alone(node)][1::2]):
+        return problem
+    check.body = [node for node in check.body if node not in shown]
+    lines = (re.sub(r"\bcandidate\(", f"{name}(", f"assert {ast.unparse(node.test)}") for node in shown)
+    return replace(problem, tests=ast.unparse(tests), shown_tests="\n".join(lines))
+
+
+def _stands_alone(test: ast.Assert) -> bool:
+    return {node.id for node in ast.walk(test.test) if isinstance(node, ast.Name)} - set(dir(builtins)) == {"candidate"}
 
 
 def _examples(stub: str, name: str) -> Iterator[str]:
