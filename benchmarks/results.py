@@ -3,7 +3,8 @@
     python benchmarks/results.py [--check]
 
 It prints each run's tables, and writes them into the docs between `<!-- results: RUN -->` and `<!-- /results -->`.
-`<!-- results: RUN modes subjects -->` picks tables, and `first=48` counts only that many problems from the top.
+`<!-- results: RUN modes subjects -->` picks tables, `only=fast,auto` picks modes, and `first=48` counts only that many
+problems from the top.
 """
 
 import argparse
@@ -26,10 +27,12 @@ BLOCK = re.compile(r"(<!-- results: ([^\n]+?) -->\n).*?(<!-- /results -->)", re.
 def figures(run: Path, words: Sequence[str] = ()) -> str:
     if not is_run_folder(run):
         raise LabError(f"{run} is no run.")
-    first = next((int(word.removeprefix("first=")) for word in words if word.startswith("first=")), None)
-    parts = [word for word in words if not word.startswith("first=")]
+    options = dict(word.split("=") for word in words if "=" in word)
+    first = int(options["first"]) if "first" in options else None
+    modes = options["only"].split(",") if "only" in options else ()
+    parts = [word for word in words if "=" not in word]
     # A published run holds its grades, so the sandbox is never started.
-    runs = asyncio.run(load_runs([RunFolder(run)], Sandbox(), first=first))
+    runs = asyncio.run(load_runs([RunFolder(run)], Sandbox(), modes, first=first))
     return markdown(summarise(runs), parts or list(PARTS))
 
 
