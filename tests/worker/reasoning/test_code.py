@@ -15,6 +15,7 @@ def test_the_code_is_what_defines_things_last():
     blocks = ["import math", WRONG, RIGHT, "print(add(1, 2))", "def test_add():\n    assert add(1, 1) == 2"]
     assert code_in("\nThen:\n".join(map(python, blocks))) == f"import math\n\n\n{RIGHT}"
     assert code_in(python(f"{RIGHT}\n\n# Tests\n{TESTS}\nprint(add(1, 2))")) == RIGHT
+    assert code_in(f"FINAL ANSWER: {python(RIGHT)}") == RIGHT
     assert (code_in(RIGHT), code_in("Add them.")) == (RIGHT, None)
 
 

@@ -11,7 +11,7 @@ from pydantic_core import to_json
 from hdflow_worker.reasoning.reading.sections import section
 
 CODE_BLOCK = re.compile(
-    r"""^[ \t]*```[ \t]*(\w*)[ \t]*\n (.*?)
+    r"""^(?:FINAL\ ANSWER:)?[ \t]*```[ \t]*(\w*)[ \t]*\n (.*?)
     (?: ^[ \t]*``` | ```[ \t]*$ | \Z )      # Backticks within a line are the code's own.""",
     re.VERBOSE | re.DOTALL | re.MULTILINE,
 )
