@@ -124,15 +124,19 @@ def test_the_docs_have_the_figures_that_the_published_runs_give(hdflow_eval, run
     server.script = talkative
     hdflow_eval(f"{run} --mode a|b=fast,auto --out run --publish benchmarks/results/jars")
     (page := tmp_path / "README.md").write_text(
-        "Up\n<!-- results: jars modes first=2 only=a|b -->\nOld\n<!-- /results -->\nDown"
+        "Up\n<!-- results: jars modes first=2 -->\nOld\n<!-- /results -->\nDown"
     )
     with pytest.raises(SystemExit, match="has figures that its runs do not give"):
         rebuild("--root", ".", "--check")
     rebuild("--root", ".")
     rebuild("--root", ".", "--check")
     lines = page.read_text().splitlines()
-    assert (lines[0], len(lines), lines[-1]) == ("Up", 9, "Down")
-    assert lines[5].startswith("| a\\|b | 2 of 2 | 100.0% (34 to 100) | 9 |")
+    assert (lines[0], len(lines), lines[-1]) == ("Up", 10, "Down")
+    assert lines[5].startswith("| a\\|b | 2 of 2 | 100.0% (34 to 100) | - | 9 |")
+
+    page.write_text("<!-- results: jars modes only=auto -->\n<!-- /results -->")
+    rebuild("--root", ".")
+    assert [row.split()[1] for row in page.read_text().splitlines()[4:-2]] == ["auto"]
 
 
 def test_a_stopped_run_is_reported_up_to_its_first_gap(hdflow_eval, run, summary, tmp_path):

@@ -33,7 +33,7 @@ async def settle(context: Context, ballot: Ballot, is_futile: Callable[[], bool]
                 if action == "try" and pool.has_room:
                     for offer in trials.in_turn(chosen):
                         _route(context, offer, len(trials.started), belief)
-                        # Against a check a repair has a fault to go by, so it waits only for the opening.
+                        # Against a check a repair has a fault to go by, so only the first two go unmended.
                         may_mend = journal.route == "slow" or (goal.has_check and len(trials.started) >= OPENING)
                         pool.start(trials.start(offer, may_mend))
                 elif action == "accept" or not await pool.wait():
