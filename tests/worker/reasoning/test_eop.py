@@ -25,6 +25,13 @@ def test_ten_trials_run_at_once_and_alternate(bench):
     assert len({asked.body["seed"] for asked in bench.model.asked[:10]}) == 10
 
 
+def test_what_follows_a_program_is_not_paid_for(bench):
+    bench.script(asserted=python("print(6 * 7)") + "".join(f"\n\nStep {number} follows." for number in range(200)))
+    result = bench.solve("6 * 7?", mode="eop", options={"trials": 1})
+    assert (result.answer, result.warnings) == ("42", [])
+    assert result.usage.completion_tokens < 50
+
+
 def test_all_trials_may_be_programs(bench):
     result = bench.solve("6 * 7?", mode="eop", options={"trials": 4, "prose": False})
     assert [(each.answer, each.support, each.methods) for each in result.candidates] == [("42", 4, ["program"])]

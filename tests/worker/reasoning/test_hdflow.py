@@ -62,6 +62,22 @@ def test_hybrid_goes_slow_on_anything_else(bench, verdict, reason):
     assert list(result.usage.by_stage) == bench.model.stages
 
 
+def test_what_follows_a_design_or_a_program_is_not_paid_for(bench):
+    ramble = "".join(f"\n\nStep {number} follows." for number in range(200))
+    design = team(card("Multiplier", "Tool"), card("Closer", "LLM"))
+    bench.script(design=design + ramble, program=python("print(6 * )") + ramble, repair=python("print(6 * 7)") + ramble)
+    result = bench.solve("6 * 7?", mode="slow")
+    assert (result.answer, result.warnings) == ("42", [])
+    assert "repair" in bench.model.stages
+    assert result.usage.completion_tokens < 200
+
+
+def test_a_design_that_opens_with_its_end_marker_is_read_on(bench):
+    bench.script(design=f"### Experts Design End ###\n{team(card('Multiplier', 'Tool'), card('Closer', 'LLM'))}")
+    bench.solve("6 * 7?", mode="slow")
+    assert [plan.source for plan in bench.events("plan")] == ["written"]
+
+
 def test_each_expert_sees_the_results_before_it(bench):
     bench.solve("6 * 7?", mode="slow")
     assert "Reader:\nsix and seven" in bench.model.prompts("program")[0]

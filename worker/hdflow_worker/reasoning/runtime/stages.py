@@ -2,10 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Literal
 
 from hdflow import events
 from hdflow_worker.reasoning.reading.program import goes_on_after_program
+from hdflow_worker.reasoning.reading.sections import has_ended
 
 ANSWER_LEAD = "FINAL ANSWER:"
 TRIAL = "trial"
@@ -51,15 +53,15 @@ FAST = Stage("fast", "fast", lead=ANSWER_LEAD)
 VERIFY = Stage("verify", "verify", lead="FINAL ASSESSMENT:")
 
 REFLECT = Stage("reflect", "reflect")
-DESIGN = Stage(events.DESIGN, "design")
+DESIGN = Stage(events.DESIGN, "design", is_complete=partial(has_ended, "Experts Design"))
 EXPERT = Stage("expert", "expert")
-PROGRAM = Stage("program", "program")
-REPAIR = Stage("repair", "repair")
+PROGRAM = Stage("program", "program", is_complete=goes_on_after_program)
+REPAIR = Stage("repair", "repair", is_complete=goes_on_after_program)
 REVIEW = Stage("review", "review", lead=ANSWER_LEAD)
 JUDGE = Stage("judge", "judge", lead="FINAL EVALUATION:")
 PICK = Stage("pick", "pick", lead="BEST ANSWER:")
 
-ASSERTED = Stage(TRIAL, "asserted")
+ASSERTED = Stage(TRIAL, "asserted", is_complete=goes_on_after_program)
 PROSE = Stage(TRIAL, "fast", lead=ANSWER_LEAD)
 DEBUG = Stage("debug", "debug", "off", is_laid_out=True)
 REFINE = Stage("refine", "refine", is_laid_out=True, is_complete=goes_on_after_program)
