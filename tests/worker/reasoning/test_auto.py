@@ -198,6 +198,16 @@ def test_the_workflow_comes_when_no_two_trials_agree(bench):
     assert result.verified_by is None
 
 
+@pytest.mark.parametrize(("code", "answers"), [("print(6 * 7)", ["42"]), ("print(6 * )", [])])
+def test_a_workflow_votes_only_if_its_program_ran(bench, code, answers):
+    guesses, design = iter(range(100, 200)), team(card("Multiplier", "Tool"), card("Reviewer", "LLM"))
+    bench.script(trial=lambda _: computes(next(guesses)), formulate="", design=design, review=says(42))
+    bench.script(program=python(code), repair=python(code))
+    result = bench.solve(WORDS, thinking="off", effort="high", options={"trials": 9})
+    assert "program" in bench.model.stages
+    assert [candidate.answer for candidate in result.candidates if "workflow" in candidate.methods] == answers
+
+
 def test_a_search_may_call_the_check(bench):
     search = python("print(next(guess for guess in range(100) if check(guess)))")
     bench.script(search=search, chain=Reply(says(41), stall_after=1))

@@ -30,4 +30,8 @@ class Workflow(Method):
         # A model that cannot plan would only write one more program.
         if workflow.source == "fallback":
             return Trial(name, self.name, None, "")
-        return await chain.read(context, self.name, await workflow.run())
+        await workflow.run()
+        # The reviewer would then guess, as a chain does, and the two would seem to agree.
+        if workflow.has_failed_program:
+            return Trial(name, self.name, None, "")
+        return await chain.read(context, self.name, await workflow.review())

@@ -19,7 +19,8 @@ async def think_slowly(context: Context, ballot: Ballot) -> None:
     failure = ""
     for number in range(1, context.options.max_redesigns + 2):
         workflow = await design(context, f"workflow-{number}", failure)
-        trial = await chain.conclude(context, ballot, "workflow", await workflow.run())
+        await workflow.run()
+        trial = await chain.conclude(context, ballot, "workflow", await workflow.review())
         objection = await _objection(context, ballot, workflow, trial)
         if ballot.accepted_by(trial):
             return

@@ -32,11 +32,17 @@ class Workflow:
         self._results: dict[str, Finding] = {}
         self._finished = {expert.name: asyncio.Event() for expert in self.experts}
 
-    async def run(self) -> Call:
-        """Runs each expert once those it depends on have finished, and returns the last one's review."""
-        *team, reviewer = self.experts
+    async def run(self) -> None:
+        """Runs each expert but the reviewer, once those it depends on have finished."""
+        team = self.experts[:-1]
         await run_all(map(self._consult, team), width=len(team))
-        return await self._ask(REVIEW, reviewer)
+
+    async def review(self) -> Call:
+        return await self._ask(REVIEW, self.experts[-1])
+
+    @property
+    def has_failed_program(self) -> bool:
+        return not all(finding.is_result for finding in self._results.values())
 
     def briefing(self, reader: Expert | None = None) -> dict[str, Any]:
         """The values of a workflow prompt. `excerpts` is `results`, less the bulk of data that is not to be read."""
