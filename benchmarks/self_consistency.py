@@ -15,7 +15,7 @@ from pathlib import Path
 
 from rig import argument_parser
 
-from hdflow.result import Candidate, Result, Usage
+from hdflow.result import Candidate, Result, Timing, Usage
 from hdflow_lab.evaluation.commands import Service, evaluate
 from hdflow_lab.evaluation.folder import RunFolder
 from hdflow_lab.evaluation.solvers import Solver
@@ -45,7 +45,8 @@ class Vote:
         while (due := self.samplers[len(samples) : max(FIRST, 2 * len(samples))]) and not is_settled(groups):
             for record in await asyncio.gather(*(sampler.solve(problem, attempt) for sampler in due)):
                 if record.result.status != "succeeded":
-                    return record
+                    # Votes are not timed, so this one's time would be reported as the mode's.
+                    return Record(problem=problem.id, result=record.result.model_copy(update={"timing": Timing()}))
                 samples.append(record.result)
             groups = await self._grouped(problem, [sample.answer for sample in samples if sample.answer])
         return Record(problem=problem.id, result=joined(samples, groups))
@@ -98,7 +99,7 @@ async def main() -> None:
     folder, sandbox = RunFolder(args.run), Sandbox()
     if not (settings := folder.manifest.settings):
         parser.error(f"{args.run} is no run of the service.")
-    mode = f"vote of {FIRST} to {args.most}=fast:thinking=off:temperature={args.temperature}"
+    mode = f"vote-{args.most}=fast:thinking=off:temperature={args.temperature}"
     voting = Voting(args.url, None, [mode], purpose="eval", most=args.most, sandbox=sandbox)
     problems = list(folder.problems.values())[: args.sample]
     await evaluate(problems, voting, settings, args.run, sandbox, concurrency=args.concurrency)

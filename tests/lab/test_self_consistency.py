@@ -23,4 +23,4 @@ def test_a_vote_stops_once_three_quarters_agree(hdflow_eval, server, write_rows,
 
     [results] = (tmp_path / "run/results").glob("vote*")
     assert sorted(line["result"]["usage"]["completion_tokens"] for line in lines_of(results)) == [20, 40, 80]
-    assert (summary()["fast"]["right"], summary()["vote of 2 to 8"]["right"]) == (1, 3)
+    assert (summary()["fast"]["right"], summary()["vote-8"]["right"]) == (1, 3)
