@@ -1,26 +1,50 @@
-"""What makes tuning quicker on a CPU. On a GPU, TRL and PyTorch already do the like."""
+"""What makes tuning quicker on a CPU, where the time goes to arithmetic and not to waiting for it."""
 
 import ctypes
 import platform
 from typing import Any
 
+import torch
 from transformers import Trainer
 from trl import SFTTrainer
 
+from hdflow_lab.tuning.prefix_tree import prefix_tree
 from hdflow_lab.tuning.tokens import NO_LOSS
 
 M_TRIM_THRESHOLD, M_MMAP_MAX = -1, -4
+TAKE_A_TREE = {"llama", "mistral", "qwen2", "qwen3", "smollm3"}
+"""Their tokens meet only where the mask says. A recurrent layer would carry one pair over into the next."""
 
 
 class CpuTrainer(SFTTrainer):  # type: ignore[misc]
-    """Works out logits only where there is loss. Without Triton, TRL works them out for the prompt too."""
+    """Reads once what a micro-batch's prompts share, and works out logits only where there is loss."""
 
     def compute_loss(self, model: Any, inputs: dict[str, Any], *more: Any, **named: Any) -> Any:
-        labels = inputs["labels"]
-        # The last token of a prompt foretells the first of its answer.
-        start = int((labels != NO_LOSS).any(dim=0).nonzero()[0]) - 1
-        answers = {"labels": labels[:, start:], "logits_to_keep": labels.shape[1] - start, "use_cache": False}
-        return Trainer.compute_loss(self, model, {**inputs, **answers}, *more, **named)
+        config = self.model.config
+        takes_a_tree = config.model_type in TAKE_A_TREE and not getattr(config, "sliding_window", None)
+        laid_out = as_a_tree(inputs) if takes_a_tree and len(inputs["labels"]) > 1 else side_by_side(inputs)
+        return Trainer.compute_loss(self, model, {**laid_out, "use_cache": False}, *more, **named)
+
+
+def side_by_side(batch: dict[str, Any]) -> dict[str, Any]:
+    labels = batch["labels"]
+    # The last token of a prompt foretells the first of its answer.
+    start = int((labels != NO_LOSS).any(dim=0).nonzero()[0]) - 1
+    return {**batch, "labels": labels[:, start:], "logits_to_keep": labels.shape[1] - start}
+
+
+def as_a_tree(batch: dict[str, Any]) -> dict[str, Any]:
+    rows = zip(batch["input_ids"], batch["labels"], batch["attention_mask"].bool(), strict=True)
+    tree = prefix_tree((tokens[unpadded].tolist(), labels[unpadded].tolist()) for tokens, labels, unpadded in rows)
+    targets = torch.tensor([tree.targets])
+    return {
+        "input_ids": torch.tensor([tree.tokens]),
+        "position_ids": torch.tensor([tree.positions]),
+        "attention_mask": torch.from_numpy(tree.sees)[None, None],
+        "logits_to_keep": torch.tensor(tree.askers),
+        "labels": targets,
+        "shift_labels": targets,
+    }
 
 
 def keep_freed_memory() -> None:
