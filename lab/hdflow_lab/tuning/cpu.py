@@ -30,7 +30,8 @@ def side_by_side(batch: dict[str, Any]) -> dict[str, Any]:
     labels = batch["labels"]
     # The last token of a prompt foretells the first of its answer.
     start = int((labels != NO_LOSS).any(dim=0).nonzero()[0]) - 1
-    return {**batch, "labels": labels[:, start:], "logits_to_keep": labels.shape[1] - start}
+    # Given a count, the model takes a slice, and PyTorch then copies the whole output layer to multiply by it.
+    return {**batch, "labels": labels[:, start:], "logits_to_keep": torch.arange(start, labels.shape[1])}
 
 
 def as_a_tree(batch: dict[str, Any]) -> dict[str, Any]:
