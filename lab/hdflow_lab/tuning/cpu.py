@@ -12,6 +12,8 @@ from hdflow_lab.tuning.prefix_tree import prefix_tree
 from hdflow_lab.tuning.tokens import NO_LOSS
 
 M_TRIM_THRESHOLD, M_MMAP_MAX = -1, -4
+LENGTH_STEP = 32
+"""oneDNN compiles and keeps kernels for each new length, and they break up the memory that is kept for reuse."""
 TAKE_A_TREE = {"llama", "mistral", "qwen2", "qwen3", "smollm3"}
 """Their tokens meet only where the mask says. A recurrent layer would carry one pair over into the next."""
 
@@ -27,16 +29,19 @@ class CpuTrainer(SFTTrainer):  # type: ignore[misc]
 
 
 def side_by_side(batch: dict[str, Any]) -> dict[str, Any]:
+    """Padding comes last, where no token sees it, so it needs no mask."""
     labels = batch["labels"]
     # The last token of a prompt foretells the first of its answer.
     start = int((labels != NO_LOSS).any(dim=0).nonzero()[0]) - 1
     # Given a count, the model takes a slice, and PyTorch then copies the whole output layer to multiply by it.
-    return {**batch, "labels": labels[:, start:], "logits_to_keep": torch.arange(start, labels.shape[1])}
+    kept = torch.arange(start, labels.shape[1])
+    return {"input_ids": batch["input_ids"], "labels": labels[:, start:], "logits_to_keep": kept}
 
 
 def as_a_tree(batch: dict[str, Any]) -> dict[str, Any]:
     rows = zip(batch["input_ids"], batch["labels"], batch["attention_mask"].bool(), strict=True)
-    tree = prefix_tree((tokens[unpadded].tolist(), labels[unpadded].tolist()) for tokens, labels, unpadded in rows)
+    pairs = ((tokens[unpadded].tolist(), labels[unpadded].tolist()) for tokens, labels, unpadded in rows)
+    tree = prefix_tree(pairs, LENGTH_STEP)
     targets = torch.tensor([tree.targets])
     return {
         "input_ids": torch.tensor([tree.tokens]),

@@ -20,8 +20,8 @@ class PrefixTree(NamedTuple):
     targets: list[int]
 
 
-def prefix_tree(pairs: Iterable[tuple[Sequence[int], Sequence[int]]]) -> PrefixTree:
-    """Each pair is its tokens and their labels, with no padding."""
+def prefix_tree(pairs: Iterable[tuple[Sequence[int], Sequence[int]]], multiple: int) -> PrefixTree:
+    """Each pair is its tokens and their labels. Tokens that no other sees fill the tree to a multiple in length."""
     places: dict[tuple[int, int], int] = {}
     askers, targets = [], []
     for tokens, labels in pairs:
@@ -31,8 +31,9 @@ def prefix_tree(pairs: Iterable[tuple[Sequence[int], Sequence[int]]]) -> PrefixT
             if next_label != NO_LOSS:
                 askers.append(place)
                 targets.append(next_label)
-    sees = np.eye(len(places), dtype=np.bool_)
+    laid_out = [token for _, token in places] + [0] * (-len(places) % multiple)
+    sees = np.eye(len(laid_out), dtype=np.bool_)
     for (parent, _), place in places.items():
         if parent >= 0:
             sees[place] |= sees[parent]
-    return PrefixTree([token for _, token in places], (sees.sum(axis=1) - 1).tolist(), sees, askers, targets)
+    return PrefixTree(laid_out, (sees.sum(axis=1) - 1).tolist(), sees, askers, targets)

@@ -20,7 +20,7 @@ from trl import SFTConfig, SFTTrainer
 from hdflow_lab.errors import LabError
 from hdflow_lab.lock import locked
 from hdflow_lab.tuning.card import plot_loss, write_card
-from hdflow_lab.tuning.cpu import CpuTrainer, keep_freed_memory
+from hdflow_lab.tuning.cpu import LENGTH_STEP, CpuTrainer, keep_freed_memory
 from hdflow_lab.tuning.folder import Recipe, Run, TuningFolder
 from hdflow_lab.tuning.model import context_length, has_bf16, load_model, load_tokenizer, save_model
 from hdflow_lab.tuning.pair_file import read_pairs
@@ -96,6 +96,7 @@ def build_trainer(tuning: Tuning, run: Run, processes: int, *, resuming: bool) -
         activation_checkpointing=on_gpu,
         ddp_find_unused_parameters=False,
         max_length=None,
+        pad_to_multiple_of=None if on_gpu else LENGTH_STEP,
         dataset_kwargs={"skip_prepare_dataset": True},
         eval_strategy="steps" if "validation" in datasets else "no",
         eval_steps=epoch_steps,

@@ -142,7 +142,7 @@ def test_pairs_in_a_tree_have_the_loss_and_gradients_that_they_have_apart():
         apart, *others = ([loss, *torch.autograd.grad(loss, list(model.parameters()))] for loss in losses)
         for other in others:
             torch.testing.assert_close(other, apart, atol=1e-4, rtol=1e-3, msg=family)
-    assert as_a_tree(batch)["input_ids"].tolist() == [[1, 2, 3, 4, 5, 7, 4, 3, 2]]
+    assert as_a_tree(batch)["input_ids"].tolist() == [[1, 2, 3, 4, 5, 7, 4, 3, 2, *[0] * 23]]
 
 
 def test_a_killed_run_ends_as_an_unbroken_one(hdflow, tiny, rows, tmp_path):
