@@ -278,3 +278,12 @@ def test_with_few_tokens_the_shorter_method_goes_first_so_that_a_long_chain_cann
     bench.script(chain=" ".join(f"Step {number}." for number in range(300)), narrated=computes("17 * 23"))
     result = bench.solve("A box holds 17 pens. How many pens are in 23 boxes?", max_tokens=256)
     assert (result.answer, result.verified_by) == ("391", None)
+
+
+@pytest.mark.parametrize("profile", ["smollm2", "smollm3"])
+@pytest.mark.parametrize("max_tokens", [500, 1024, 2048])
+def test_where_one_call_could_spend_the_budget_a_chain_that_never_ends_leaves_an_answer(bench, profile, max_tokens):
+    bench.model.profile = profile
+    bench.script(chain=" ".join(f"Step {number}." for number in range(3000)), narrated=computes("17 * 23"))
+    result = bench.solve("A box holds 17 pens. How many pens are in 23 boxes?", max_tokens=max_tokens)
+    assert (result.answer, result.stopped_by) == ("391", "budget")

@@ -65,10 +65,13 @@ class Trials:
 
     def in_turn(self, chosen: Sequence[Offer]) -> list[Offer]:
         """Those that the limit on trials allows, in the order in which they get their tokens."""
-        allowed, rules = list(chosen[: self.left]), self._context.task.policy.small
-        if self._context.budget.left >= FEW_TOKENS or self._context.steering.wish:
+        context, allowed = self._context, list(chosen[: self.left])
+        if context.budget.left >= context.resources.call_tokens + FEW_TOKENS or context.steering.wish:
             return allowed
-        return sorted(allowed, key=lambda offer: rules.of(offer).cost)
+        if context.budget.left < FEW_TOKENS:
+            return sorted(allowed, key=lambda offer: context.task.policy.small.of(offer).cost)
+        # Words that run on to their cap would leave too little for another trial. A program's reply ends with it.
+        return sorted(allowed, key=lambda offer: offer.kind != "program")
 
     def start(self, offer: Offer, may_mend: bool, name: str | None = None) -> Coroutine[Any, Any, None]:
         """A method is greedy the first time, and sampled after that."""
