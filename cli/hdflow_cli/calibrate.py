@@ -36,6 +36,7 @@ FILE_HELP = (
     "folder of an evaluation of labels, records, passages or proposed answers."
 )
 NEEDED = "a file of problems with their answers, and --url, or else the file of trials that it then makes"
+PASS_UP_HELP = "Send this share of such problems, the most doubtful, to a larger model."
 SAMPLES_HELP = (
     "Trials of each method of a kind, or of one method. Else words=2, program=2, thinking=1, workflow=1 and larger=1."
 )
@@ -46,6 +47,7 @@ def calibrate(
     file: Annotated[Path, Argument(metavar="FILE", help=FILE_HELP)],
     out: Annotated[Path, Option(metavar="POLICY", help="Where the policy goes, for the worker's --policy.")],
     larger_model: LargerModel = None,
+    pass_up: Annotated[float | None, Option(metavar="SHARE", min=0, max=1, help=PASS_UP_HELP)] = None,
     url: Annotated[str | None, flag(SERVICE, "Make the trials first, at this service.", "URL", "--url")] = None,
     api_key: Annotated[str | None, flag(SERVICE, "Its key. Else HDFLOW_API_KEY.", "KEY")] = None,
     preset: Annotated[str | None, flag(SERVICE, "The preset whose workers make them.", "NAME")] = None,
@@ -89,7 +91,8 @@ def calibrate(
             fields["options"] = request_options(option)
             key = api_key or os.environ.get("HDFLOW_API_KEY")
             asyncio.run(_make_trials(problems, url, key, trials, typed_pairs(samples), fields, concurrency))
-        policy, report, models = fitted(recorded or read_trials(trials or file, with_gold=True), out.stem, larger_model)
+        recorded = recorded or read_trials(trials or file, with_gold=True)
+        policy, report, models = fitted(recorded, out.stem, larger_model, pass_up)
         replace(out, [policy.to_json()])
     except (LabError, OSError) as error:
         raise CommandError(printable(str(error))) from error

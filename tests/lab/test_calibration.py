@@ -75,6 +75,19 @@ def test_a_cascade_passes_up_the_doubtful_and_counts_tokens_by_model(hdflow, wri
     assert all(sum(row["by_model"].values()) == row["tokens"] for row in rows())
 
 
+@pytest.mark.parametrize("share", [0, 0.6])
+def test_a_cascade_passes_up_the_share_that_is_asked_for(hdflow, write_rows, rows, share):
+    small, large = {"chain": 0.9, "program": 0.9}, {"chain": 6, "program": 6}
+    write_rows([*problems(40, 1, large, "large"), *problems(40, 2, small)], "both.jsonl")
+    report = hdflow(f"calibrate both.jsonl --pass-up {share} --out mine.json")
+    hdflow("replay both.jsonl --policy mine.json --out rows.jsonl")
+    passed = fmean(row["passed_up"] for row in rows())
+    assert share - 0.1 <= passed <= share
+    assert f"about {passed:.0%} of such problems" in report
+    medium = next(line for line in report.splitlines() if line.startswith("effort medium"))
+    assert int(medium.split()[-1].rstrip("%")) / 100 == pytest.approx(share, abs=0.15)
+
+
 def test_a_replay_counts_the_answers_that_fall_short(hdflow, write_rows, rows):
     write_rows(problems(30, 0, {"chain": 0.8, "program": 0.8}), "trials.jsonl")
     said = hdflow("replay trials.jsonl --min-confidence 0.9 --out rows.jsonl")

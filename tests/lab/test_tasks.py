@@ -3,6 +3,7 @@
 import csv
 import json
 import random
+from math import prod
 from pathlib import Path
 
 import openpyxl
@@ -11,7 +12,7 @@ import pytest
 from hdflow_lab.errors import LabError
 from hdflow_lab.labels_file import read_labels
 from hdflow_lab.problem_file import read_problems
-from hdflow_worker import read_policy
+from hdflow_worker import chance, read_policy
 from tests.lab.running import output_of
 from tests.lab.servers import completion, failure
 
@@ -208,6 +209,27 @@ def test_calibrate_fits_the_scores_of_an_evaluation(hdflow, server, write_rows):
         pytest.approx(2.2, abs=0.7),
         pytest.approx(0, abs=0.5),
     )
+
+
+@pytest.mark.parametrize("share", [0, 0.25, 1])
+def test_calibrate_passes_up_a_share_of_records_by_the_small_models_own_confidence(hdflow, server, write_rows, share):
+    write_rows([{"problem": str(number), "answer": {"total": 4, "tax": 1}} for number in range(40)])
+
+    def own(number):
+        return {"/total": {"base": 1, "read": number / 10}, "/tax": {"base": 1, "read": 2}}
+
+    def scored(body):
+        features = own(number := int(body["problem"]))
+        features["/total"] |= {"larger": 8} if number < 8 else {}
+        scoring = {"kind": "record", "features": features}
+        return as_record({"total": 4 + (number % 5 == 4), "tax": 1}, total=0.5) | {"scoring": scoring, "model": "m"}
+
+    server.script = scored
+    hdflow("eval problems.jsonl --url URL --out run --concurrency 1")
+    assert f"about {share:.0%} of such problems" in hdflow(f"calibrate run --pass-up {share} --out policy.json")
+    policy = read_policy(Path("policy.json"))
+    confidences = [prod(chance(policy.scores["record"], each) for each in own(n).values()) for n in range(40)]
+    assert sum(each < policy.pass_up_below for each in confidences) == 40 * share
 
 
 @pytest.mark.parametrize("command", ["eval", "calibrate", "calibrate --url URL", "replay"])

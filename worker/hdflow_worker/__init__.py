@@ -11,7 +11,7 @@ from hdflow_worker.reasoning.policy.belief import Belief, Evidence, evidence, ga
 from hdflow_worker.reasoning.policy.decision import Goal, decide
 from hdflow_worker.reasoning.policy.rules import MethodRules, Policy, Rules, read_policy, shipped_policy
 from hdflow_worker.reasoning.policy.scores import chance
-from hdflow_worker.reasoning.policy.votes import LARGER_PREFIX, Kind, Offer, Vote
+from hdflow_worker.reasoning.policy.votes import LARGER, LARGER_PREFIX, Kind, Offer, Vote
 from hdflow_worker.reasoning.reading.answer import extract, last_box
 from hdflow_worker.reasoning.reading.givens import givens
 from hdflow_worker.reasoning.reading.sections import without_markers
@@ -33,6 +33,7 @@ __all__ = [
     "ARCHIVE_FILES",
     "GENERAL",
     "JUDGE",
+    "LARGER",
     "LARGER_PREFIX",
     "METHODS",
     "READING",

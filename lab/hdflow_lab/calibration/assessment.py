@@ -36,14 +36,14 @@ def scored(policy: Policy, cases: Iterable[Case], effort: str = "medium") -> lis
     ]
 
 
-def cross_validated(cases: Sequence[Case], models: Models) -> dict[str, list[Outcome]]:
-    """By effort. Each problem is scored by a policy that was fitted without it."""
+def cross_validated(cases: Sequence[Case], models: Models, chosen: dict[str, float]) -> dict[str, list[Outcome]]:
+    """By effort. Each problem is scored by a policy that was fitted without it, but for the fields in `chosen`."""
     cases = random.Random(0).sample(cases, min(len(cases), MOST_PROBLEMS))
     outcomes: dict[str, list[Outcome]] = {effort: [] for effort in EFFORTS}
     for fold in range(min(FOLDS, len(cases))):
         policy = fit([case for number, case in enumerate(cases) if number % FOLDS != fold], models, "fold")
         for effort in EFFORTS:
-            outcomes[effort] += scored(policy, cases[fold::FOLDS], effort)
+            outcomes[effort] += scored(policy.model_copy(update=chosen), cases[fold::FOLDS], effort)
     return outcomes
 
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from hdflow_lab.calibration.cases import cases_of, models_in
 from hdflow_lab.calibration.fitting import fit
+from hdflow_lab.calibration.passing_up import own_confidences, report_share, threshold_for
 from hdflow_lab.calibration.report import report
 from hdflow_lab.calibration.scores import fit_scores, report_scores, scores_of, starting_policy
 from hdflow_lab.calibration.trial_file import Recorded
@@ -22,20 +23,22 @@ class Fitted(NamedTuple):
     """Whose it is, in words."""
 
 
-def fitted(problems: Sequence[Recorded], name: str, larger_model: str | None) -> Fitted:
-    """What the problems say nothing of stays as it is shipped."""
+def fitted(problems: Sequence[Recorded], name: str, larger_model: str | None, pass_up: float | None) -> Fitted:
+    """What the problems say nothing of stays as it is shipped. `pass_up` is the share for a larger model."""
     tried, scored = [each for each in problems if each.trials], [each for each in problems if each.scores]
     if tried:
         cases = cases_of(tried, models := models_in(tried, larger_model))
-        policy = fit(cases, models, name)
-        lines, whose = list(report(policy, cases, models)), " up to ".join(filter(None, models))
+        policy, whose = fit(cases, models, name), " up to ".join(filter(None, models))
     else:
-        policy, lines = starting_policy(scored), []
+        cases, policy = [], starting_policy(scored)
         whose = " and ".join(dict.fromkeys(score.model for each in scored for score in each.scores or ()))
-    if scored:
-        lines += [""] * bool(lines) + list(report_scores(scored))
-    update = {"name": name, "problems": len(problems), "scores": fit_scores(scored) or None}
-    return Fitted(policy.model_copy(update=update), lines, whose)
+    policy = policy.model_copy(update={"name": name, "problems": len(problems), "scores": fit_scores(scored) or None})
+    confidences = list(own_confidences(policy, cases, scored))
+    chosen = {} if pass_up is None else {"pass_up_below": threshold_for(pass_up, confidences)}
+    policy = policy.model_copy(update=chosen)
+    parts = [report(policy, cases, models, chosen) if tried else (), report_scores(scored) if scored else ()]
+    lines = [line for part in parts if part for line in (*part, "")]
+    return Fitted(policy, [*lines, report_share(policy, confidences)], whose)
 
 
 async def scores_in_run(path: Path) -> list[Recorded]:

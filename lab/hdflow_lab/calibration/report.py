@@ -25,8 +25,8 @@ ENOUGH_SURE_ANSWERS = 35
 """With none wrong, so many answers put the low end of the interval over 90%."""
 
 
-def report(policy: Policy, cases: Sequence[Case], models: Models) -> Iterator[str]:
-    by_effort = cross_validated(cases, models)
+def report(policy: Policy, cases: Sequence[Case], models: Models, chosen: dict[str, float]) -> Iterator[str]:
+    by_effort = cross_validated(cases, models, chosen)
     yield f"Cross-validated on {len(by_effort['medium']):,} problems, with 95% intervals:\n"
     rows = {f"effort {effort}": outcomes for effort, outcomes in by_effort.items()} | _baselines(cases, models)
     width = max(map(len, rows))

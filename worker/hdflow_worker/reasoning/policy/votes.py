@@ -5,9 +5,10 @@ from typing import Literal, NamedTuple, get_args
 
 Kind = Literal["words", "program", "thinking", "workflow"]
 DRAFTS: tuple[Kind, ...] = ("words", "program")
-LARGER_PREFIX = "larger_"
+LARGER = "larger"
+LARGER_PREFIX = f"{LARGER}_"
 """Before a method's name, where the larger model runs it."""
-SURVEY_GROUPS = (*get_args(Kind), "larger")
+SURVEY_GROUPS = (*get_args(Kind), LARGER)
 
 
 class Offer(NamedTuple):

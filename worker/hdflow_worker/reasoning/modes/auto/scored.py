@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from hdflow_worker.reasoning.modes.auto.loop import settle
 from hdflow_worker.reasoning.policy.scores import weights_for
+from hdflow_worker.reasoning.policy.votes import LARGER
 from hdflow_worker.reasoning.reading.leaves import steps_of
 from hdflow_worker.reasoning.runtime.context import Context
 from hdflow_worker.reasoning.scoring import READERS
@@ -18,7 +19,6 @@ from hdflow_worker.reasoning.voting.trial import Trial
 LOOK_AGAIN_BELOW = {"low": 0.3, "medium": 0.9, "high": 0.97}
 TRIALS_BELOW = {"low": 0, "medium": 0, "high": 0.6}
 """Trials take a hundred times the tokens of a reading."""
-LARGER = "larger"
 
 
 async def score(context: Context, ballot: Ballot) -> bool:
