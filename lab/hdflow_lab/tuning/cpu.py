@@ -8,6 +8,7 @@ import torch
 from transformers import Trainer
 from trl import SFTTrainer
 
+from hdflow_lab.tuning.attention import IN_BLOCKS
 from hdflow_lab.tuning.prefix_tree import prefix_tree
 from hdflow_lab.tuning.tokens import NO_LOSS
 
@@ -21,10 +22,15 @@ TAKE_A_TREE = {"llama", "mistral", "qwen2", "qwen3", "smollm3"}
 class CpuTrainer(SFTTrainer):  # type: ignore[misc]
     """Reads once what a micro-batch's prompts share, and works out logits only where there is loss."""
 
+    def __init__(self, model: Any, *more: Any, **named: Any) -> None:
+        super().__init__(model, *more, **named)
+        config = model.config
+        self._takes_a_tree = config.model_type in TAKE_A_TREE and not getattr(config, "sliding_window", None)
+        if self._takes_a_tree and self.args.bf16 and not torch.cpu.get_capabilities().get("amx_bf16"):
+            model.set_attn_implementation(IN_BLOCKS)
+
     def compute_loss(self, model: Any, inputs: dict[str, Any], *more: Any, **named: Any) -> Any:
-        config = self.model.config
-        takes_a_tree = config.model_type in TAKE_A_TREE and not getattr(config, "sliding_window", None)
-        laid_out = as_a_tree(inputs) if takes_a_tree and len(inputs["labels"]) > 1 else side_by_side(inputs)
+        laid_out = as_a_tree(inputs) if self._takes_a_tree and len(inputs["labels"]) > 1 else side_by_side(inputs)
         return Trainer.compute_loss(self, model, {**laid_out, "use_cache": False}, *more, **named)
 
 

@@ -124,21 +124,25 @@ def test_smollm3_learns_with_its_thinking_on_or_off_as_the_pair_has_it(system, t
     assert list(ids[labels == NO_LOSS]) == served["input_ids"]
 
 
-def test_pairs_in_a_tree_have_the_loss_and_gradients_that_they_have_apart():
+def test_trees_and_blocks_have_the_loss_and_gradients_of_pairs_apart(monkeypatch):
     import torch
     from transformers import AutoConfig, AutoModelForCausalLM
 
+    from hdflow_lab.tuning import attention
     from hdflow_lab.tuning.cpu import TAKE_A_TREE, as_a_tree, side_by_side
 
+    monkeypatch.setattr(attention, "BLOCK", 4)
     tokens = torch.tensor([[1, 2, 3, 4, 5, 6], [1, 2, 7, 4, 8, 0], [1, 2, 3, 4, 9, 0], [3, 2, 3, 0, 0, 0]])
     has_loss = (torch.arange(6) >= torch.tensor([[3], [4], [3], [1]])) & (tokens > 0)
     batch = {"input_ids": tokens, "attention_mask": (tokens > 0).long(), "labels": tokens.where(has_loss, NO_LOSS)}
-    size = {"hidden_size": 16, "intermediate_size": 32, "num_attention_heads": 2, "num_key_value_heads": 1}
+    size = {"hidden_size": 16, "intermediate_size": 32, "num_attention_heads": 4, "num_key_value_heads": 2}
     rest = {"vocab_size": 10, "num_hidden_layers": 4, "initializer_range": 0.5, "pad_token_id": 0}
     for family in sorted(TAKE_A_TREE):
         torch.manual_seed(0)
         model = AutoModelForCausalLM.from_config(AutoConfig.for_model(family, **size, **rest))
         losses = [model(**inputs).loss for inputs in (batch, as_a_tree(batch), side_by_side(batch))]
+        model.set_attn_implementation(attention.IN_BLOCKS)
+        losses += [model(**inputs).loss for inputs in (as_a_tree(batch), side_by_side(batch))]
         apart, *others = ([loss, *torch.autograd.grad(loss, list(model.parameters()))] for loss in losses)
         for other in others:
             torch.testing.assert_close(other, apart, atol=1e-4, rtol=1e-3, msg=family)
