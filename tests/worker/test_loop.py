@@ -79,7 +79,7 @@ def test_a_killed_workers_job_is_taken_over_and_its_finished_call_is_not_paid_tw
     stack = make_stack(workers=0)
     stack.engine.script(verify=[STALLED_VERDICT, "FINAL ASSESSMENT: YES"])
     job, port = stack.client.submit(PROBLEM, mode="hybrid"), free_port()
-    env = {"HDFLOW_REDIS_URL": stack.redis_url, "HDFLOW_MODEL_URL": stack.engine.url, "HDFLOW_LEASE_S": 1}
+    env = {"HDFLOW_REDIS_URL": stack.redis_url, "HDFLOW_MODEL_URL": stack.engine.url, "HDFLOW_LEASE_S": 4}
     env["HDFLOW_SANDBOX_URL"] = stack.sandbox_url
     with Process([sys.executable, "-m", "hdflow_cli", "worker", "--port", port], port, env) as worker:
         eventually(lambda: stack.engine.stalled and stack.client.get(job.id).usage.completion_tokens)
